@@ -1,0 +1,127 @@
+"""Intervals: the Wilson score interval, and a bootstrap that resamples people."""
+
+from collections.abc import Callable, Iterator, Sequence
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike
+from scipy import special
+
+from mtlib._errors import InputError
+from mtlib.data.population import Floats, Ints
+from mtlib.evidence import Check, Evidence, Tool, Uncertainty
+
+LEVEL = 0.95
+MEAN = Tool("mean", version=1)
+_BLOCKS = 1000
+
+
+def wilson(successes: ArrayLike, trials: ArrayLike, *, z: float = 1.96) -> tuple[Floats, Floats]:
+    """The Wilson (1927) score interval, elementwise. No trials give (0, 1).
+
+    (s + z²/2 ± z √(s (n − s) / n + z²/4)) / (n + z²)
+
+    >>> [round(float(end), 4) for end in wilson(3, 3)]
+    [0.4385, 1.0]
+    """
+    s, n = np.asarray(successes, float), np.asarray(trials, float)
+    if (s < 0).any() or (s > n).any():
+        raise InputError("successes must lie between 0 and the number of trials")
+    centre, scale = s + z * z / 2, n + z * z
+    spread = z * np.sqrt(s * (n - s) / np.maximum(n, 1) + z * z / 4)
+    return np.where(s == 0, 0.0, (centre - spread) / scale), np.where(s == n, 1.0, (centre + spread) / scale)
+
+
+class Bootstrap:
+    """Resamples the people behind `n` rows. Without `people`, each row counts as one, and says so.
+
+    Past a thousand people, they are dealt at random into a thousand blocks that are resampled
+    instead: the variance is the same, and the cost no longer grows with the sample.
+    """
+
+    def __init__(self, n: int, people: ArrayLike | None, *, seed: int, unit: str = "people") -> None:
+        person = np.arange(n) if people is None else codes(people)
+        if len(person) != n:
+            raise InputError(f"{n} rows have {len(person)} labels of people")
+        self.n, self.people = n, int(person.max(initial=-1)) + 1
+        self.method = "bootstrap over " + ("rows, which ignores grouping" if people is None else unit)
+        self._unit = "rows" if people is None else unit
+        rng = np.random.default_rng(seed)
+        self.blocks = min(self.people, _BLOCKS)
+        self.block = rng.permutation(self.people)[person] % _BLOCKS if self.people > _BLOCKS else person
+        size = max(self.blocks, 1)
+        self.weights = rng.multinomial(size, np.full(size, 1 / size), 1000)[:, : self.blocks].astype(float)
+
+    def sums(self, column: ArrayLike) -> Floats:
+        """The total of a column in each resample."""
+        return self.weights @ np.bincount(self.block, np.asarray(column, float), self.blocks)
+
+    def of_sums(self, statistic: Callable[..., Any], *columns: ArrayLike) -> tuple[float, Uncertainty]:
+        """A statistic of column totals, with its interval."""
+        with np.errstate(divide="ignore", invalid="ignore"):
+            value = float(statistic(*(np.sum(column, dtype=float) for column in columns)))
+            return value, self.interval(statistic(*map(self.sums, columns)))
+
+    def interval(self, replicates: ArrayLike) -> Uncertainty:
+        """The percentile interval, widened for few people as Hesterberg (2015) proposes."""
+        if self.people < 2:
+            reason = f"no interval: it takes two or more {self._unit}"
+            return Uncertainty(n=self.n, n_effective=self.people, method=reason)
+        quantile = special.stdtrit(self.people - 1, (1 - LEVEL) / 2) * np.sqrt(
+            self.people / (self.people - 1)
+        )
+        return percentiles(replicates, self.n, self.people, self.method, tail=float(special.ndtr(quantile)))
+
+
+def percentiles(
+    replicates: ArrayLike, n: int, n_effective: int, method: str, *, tail: float = (1 - LEVEL) / 2
+) -> Uncertainty:
+    """The central range of replicates; where it would have no width, the reason instead."""
+    values = np.asarray(replicates, float)
+    values = values[np.isfinite(values)]
+    low, high = np.quantile(values, [tail, 1 - tail]) if values.size else (0.0, 0.0)
+    if high - low <= 1e-12:
+        reason = "the resamples do not vary" if values.size else "the value is undefined"
+        return Uncertainty(n=n, n_effective=n_effective, method=f"no interval: {reason}")
+    return Uncertainty(interval=(low, high), level=LEVEL, n=n, n_effective=n_effective, method=method)
+
+
+def codes(labels: ArrayLike) -> Ints:
+    """Labels as 0, 1, 2... in order of first appearance."""
+    import pandas as pd
+
+    return pd.factorize(pd.Series(labels), use_na_sentinel=False)[0]  # type: ignore[arg-type]
+
+
+@MEAN.measures
+def mean(
+    values: ArrayLike,
+    *,
+    people: ArrayLike | None = None,
+    quantity: str = "value",
+    unit: str = "people",
+    parents: Sequence[Evidence] = (),
+    seed: int = 0,
+) -> Evidence:
+    """The mean of rows, with an interval from the people behind them.
+
+    >>> clones = mean([1, 2, 3, 4, 5, 6] * 5, people=list("abcdef") * 5)
+    >>> clones.value, clones.uncertainty.n, clones.uncertainty.n_effective
+    (3.5, 30, 6)
+    """
+    column = np.asarray(values, float)
+    value, doubt = Bootstrap(len(column), people, seed=seed, unit=unit).of_sums(
+        np.divide, column, np.ones(len(column))
+    )
+    return MEAN.record(quantity, value, uncertainty=doubt, parents=parents, seeds=[seed])
+
+
+@MEAN.graded_by
+def _known_means() -> Iterator[Check]:
+    coin = np.arange(400) % 2
+    for case, record in {
+        "400 fair coins": mean(coin),
+        "the same coins cloned five times": mean(np.tile(coin, 5), people=np.tile(np.arange(400), 5)),
+    }.items():
+        yield Check.near(f"{case}: mean", record, 0.5)
+        yield Check.near(f"{case}: interval width", np.ptp(record.uncertainty.interval or 0), 0.098, 0.01)

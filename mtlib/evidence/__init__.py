@@ -1,0 +1,21 @@
+"""Evidence records, the tools that make them, and the store that keeps them."""
+
+from mtlib.evidence.gauge import FrameError, compare
+from mtlib.evidence.record import Evidence, Gauge, Provenance, Subject, Trust, Uncertainty, passed
+from mtlib.evidence.store import Store
+from mtlib.evidence.tool import Check, Tool
+
+__all__ = [
+    "Check",
+    "Evidence",
+    "FrameError",
+    "Gauge",
+    "Provenance",
+    "Store",
+    "Subject",
+    "Tool",
+    "Trust",
+    "Uncertainty",
+    "compare",
+    "passed",
+]

@@ -1,0 +1,261 @@
+"""The evidence record: a value, with what a reader needs to decide whether to believe it."""
+
+import hashlib
+import json
+import math
+from collections.abc import Iterator, Mapping
+from dataclasses import asdict, dataclass, field
+from datetime import UTC, datetime
+from enum import IntEnum, StrEnum
+from numbers import Integral, Real
+from typing import Any, Literal, TypeAlias, get_args
+
+from mtlib._errors import InputError
+
+Value: TypeAlias = "bool | int | float | str | tuple[Value, ...] | Mapping[str, Value] | None"
+Kind = Literal["measurement", "data", "scorecard", "seal", "opening"]
+
+
+class Gauge(StrEnum):
+    """What must be held fixed before two values can be compared."""
+
+    INVARIANT = "invariant"
+    COVARIANT = "covariant"
+    RAW_ONLY = "raw-only"
+
+
+class Trust(IntEnum):
+    """How far a measurement has been checked. It says nothing of whether the news is good."""
+
+    EXPLORATORY = 0
+    VALIDATED = 1
+    REGISTERED = 2
+    ADJUDICATED = 3
+
+    def __str__(self) -> str:
+        return self.name.lower()
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Subject:
+    """What was measured. `cases`, `reference` and `machine` are the frame that a gauge may fix."""
+
+    source: str = ""
+    data: str = ""
+    coding: str = ""
+    filter: str = ""
+    split: str = ""
+    stand_in: bool = False
+    cases: str = ""
+    reference: str = ""
+    machine: str = ""
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Uncertainty:
+    """An interval and how it was made. Without an interval, `method` gives the reason."""
+
+    interval: tuple[float, float] | None = None
+    level: float | None = None
+    n: int | None = None
+    n_effective: int | None = None
+    method: str = "none"
+
+    def __post_init__(self) -> None:
+        for name in ("interval", "level", "n", "n_effective"):
+            object.__setattr__(self, name, freeze(getattr(self, name)))
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Provenance:
+    """Where a record came from. Of these fields, `config_hash`, `seeds` and `parents` enter its id."""
+
+    commit: str | None = None
+    uncommitted: bool | None = None
+    config_hash: str = ""
+    seeds: tuple[int, ...] = ()
+    wall_time: float | None = None
+    parents: tuple["Evidence", ...] = ()
+    study: str | None = None
+
+    def __post_init__(self) -> None:
+        object.__setattr__(self, "seeds", freeze(self.seeds))
+        object.__setattr__(self, "parents", tuple(self.parents))
+
+
+def now() -> str:
+    """The present in UTC, in a form that sorts as text."""
+    return datetime.now(UTC).isoformat(timespec="microseconds")
+
+
+@dataclass(frozen=True, slots=True, kw_only=True, eq=False, repr=False)
+class Evidence:
+    """An immutable record, identified by a hash of what it says. `trust` and `id` are computed.
+
+    `observable` reads "tool.quantity". `calibration` is the tool's scorecard, `seal` the protocol
+    that governed the run, and `opening` the declared opening of a confirmation lot.
+
+    >>> record = Evidence(observable="ruler.length", value=0.1 + 0.2)
+    >>> record == Evidence(observable="ruler.length", value=0.3), str(record.trust)
+    (True, 'exploratory')
+    """
+
+    observable: str
+    value: Value
+    version: int = 1
+    kind: Kind = "measurement"
+    subject: Subject = Subject()
+    uncertainty: Uncertainty = field(default_factory=Uncertainty)
+    gauge: Gauge = Gauge.INVARIANT
+    calibration: "Evidence | None" = None
+    seal: "Evidence | None" = None
+    opening: "Evidence | None" = None
+    provenance: Provenance = field(default_factory=Provenance)
+    created_at: str = field(default_factory=now)
+    trust: Trust = field(init=False)
+    id: str = field(init=False)
+
+    def __post_init__(self) -> None:
+        object.__setattr__(self, "value", freeze(self.value))
+        object.__setattr__(self, "gauge", Gauge(self.gauge))
+        if self.kind not in get_args(Kind):
+            raise InputError(f"a record's kind is one of {get_args(Kind)}, not {self.kind!r}")
+        for link, kind in ((self.calibration, "scorecard"), (self.seal, "seal"), (self.opening, "opening")):
+            if link is not None and link.kind != kind:
+                raise InputError(f"record {link.id} is a {link.kind}, and cannot serve as a {kind}")
+        origin = self.provenance
+        hashed = {"config_hash": origin.config_hash, "seeds": origin.seeds, "parents": _ids(origin.parents)}
+        object.__setattr__(self, "id", digest(self._content() | hashed))
+        object.__setattr__(self, "trust", _trust(self))
+
+    def _content(self) -> dict[str, Any]:
+        links = {"calibration": self.calibration, "seal": self.seal, "opening": self.opening}
+        return {
+            "kind": self.kind,
+            "observable": self.observable,
+            "version": self.version,
+            "value": _plain(self.value),
+            "subject": asdict(self.subject),
+            "uncertainty": asdict(self.uncertainty),
+            "gauge": str(self.gauge),
+            **{name: None if link is None else link.id for name, link in links.items()},
+        }
+
+    def to_dict(self) -> dict[str, Any]:
+        """The record as JSON values, with other records named by id."""
+        origin = {name: getattr(self.provenance, name) for name in Provenance.__dataclass_fields__}
+        return {
+            "id": self.id,
+            **self._content(),
+            "provenance": origin | {"parents": _ids(self.provenance.parents)},
+            "trust": str(self.trust),
+            "created_at": self.created_at,
+        }
+
+    @property
+    def sources(self) -> tuple["Evidence", ...]:
+        """The records that this one names: parents, scorecard, seal and opening."""
+        links = (self.calibration, self.seal, self.opening)
+        return self.provenance.parents + tuple(link for link in links if link is not None)
+
+    def lineage(self) -> tuple["Evidence", ...]:
+        """This record and all it rests on, each after its own sources."""
+        earlier = [record for source in self.sources for record in source.lineage()]
+        return tuple(dict.fromkeys([*earlier, self]))
+
+    @property
+    def details(self) -> Mapping[str, Any]:
+        """The value of a record that holds several named parts, such as a scorecard."""
+        return self.value if isinstance(self.value, Mapping) else {}
+
+    def __float__(self) -> float:
+        if self.value is None:
+            return math.nan
+        if not isinstance(self.value, int | float):
+            raise TypeError(f"{self.observable} is not a single number")
+        return float(self.value)
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, Evidence) and other.id == self.id
+
+    def __hash__(self) -> int:
+        return hash(self.id)
+
+    def __repr__(self) -> str:
+        return f"<Evidence {self.id}: {self.observable} = {_plain(self.value)!r}, {self.trust!s}>"
+
+    def _repr_html_(self) -> str:
+        from mtlib.evidence.card import html_card
+
+        return html_card(self)
+
+
+def passed(scorecard: Evidence) -> bool:
+    """Whether a scorecard has checks, and each reading lies within its bounds."""
+    checks = scorecard.details.get("checks", ())
+    return bool(checks) and all(c["read"] is not None and c["low"] <= c["read"] <= c["high"] for c in checks)
+
+
+def _trust(record: Evidence) -> Trust:
+    """Climb the ladder while each rung's condition holds; then fall to the weakest parent measurement."""
+    card, seal, opening = record.calibration, record.seal, record.opening
+    tool = record.observable.partition(".")[0]
+    if record.subject.stand_in or card is None:
+        return Trust.EXPLORATORY
+    if (card.observable, card.version) != (tool, record.version) or not passed(card):
+        return Trust.EXPLORATORY
+    rung = Trust.VALIDATED
+    if seal is not None and "" < str(seal.details.get("sealed_at", "")) <= record.created_at:
+        rung = Trust.REGISTERED
+        if opening is not None and opening.seal == seal and opening.details.get("reason"):
+            rung = Trust.ADJUDICATED
+    return min([rung, *(p.trust for p in record.provenance.parents if p.kind == "measurement")])
+
+
+@dataclass(frozen=True, slots=True, eq=False)
+class _FrozenMap(Mapping[str, Any]):
+    pairs: tuple[tuple[str, Any], ...]
+
+    def __getitem__(self, key: str) -> Any:
+        return dict(self.pairs)[key]
+
+    def __iter__(self) -> Iterator[str]:
+        return (key for key, _ in self.pairs)
+
+    def __len__(self) -> int:
+        return len(self.pairs)
+
+
+def freeze(value: Any) -> Value:
+    """A deeply immutable copy. NaN and infinity become None, which means undefined."""
+    if hasattr(value, "tolist"):
+        value = value.tolist()
+    if value is None or isinstance(value, bool | str):
+        return value
+    if isinstance(value, Integral):
+        return int(value)
+    if isinstance(value, Real):
+        return float(value) if math.isfinite(value) else None
+    if isinstance(value, Mapping):
+        return _FrozenMap(tuple((str(key), freeze(part)) for key, part in value.items()))
+    if isinstance(value, list | tuple | range):
+        return tuple(freeze(part) for part in value)
+    raise InputError(f"a record holds numbers, text, lists and mappings, not {type(value).__name__}")
+
+
+def _plain(value: Value, *, rounded: bool = False) -> Any:
+    if isinstance(value, Mapping):
+        return {key: _plain(part, rounded=rounded) for key, part in value.items()}
+    if isinstance(value, tuple):
+        return [_plain(part, rounded=rounded) for part in value]
+    return float(f"{value:.10g}") + 0.0 if rounded and isinstance(value, float) else value
+
+
+def digest(content: Any) -> str:
+    """The first 96 bits of the SHA-256 of content, with floats taken to ten significant digits."""
+    canonical = json.dumps(_plain(freeze(content), rounded=True), sort_keys=True)
+    return hashlib.sha256(canonical.encode()).hexdigest()[:24]
+
+
+def _ids(records: tuple[Evidence, ...]) -> list[str]:
+    return [record.id for record in records]
