@@ -1,0 +1,50 @@
+"""What the engine says: an expectation, or a refusal by name."""
+
+from dataclasses import dataclass
+from enum import StrEnum
+from typing import Literal, TypeAlias
+
+Origin: TypeAlias = Literal["rule", "look-alike"]
+
+
+class Refusal(StrEnum):
+    """Why nothing was said."""
+
+    UNKNOWN_ITEM = "unknown-item"
+    """The item has never been answered both ways, or never seen."""
+    NOTHING_KNOWN = "nothing-known"
+    """No usable answer of this subject is known."""
+    NOT_SILENT = "not-silent"
+    """The subject has answered already."""
+    NO_GROUNDS = "no-grounds"
+    """No rule fires and no look-alike has a claim to lend."""
+
+
+class Status(StrEnum):
+    """Where an expectation stands. Only supported and refuted teach anything."""
+
+    OPEN = "open"
+    ASKING = "asking"
+    SUPPORTED = "supported"
+    REFUTED = "refuted"
+    LAPSED = "lapsed"
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Expectation:
+    """A hypothesis that `subject` holds (or opposes) `proposition`. It is never an assertion.
+
+    `source` is the antecedent of the rule that fired, or the name of the look-alike.
+    `passes` counts the passes that left it undecided.
+    """
+
+    subject: str
+    proposition: str
+    holds: bool
+    confidence: float
+    reasons: tuple[str, ...]
+    origin: Origin
+    source: str
+    borrowed: bool = False
+    status: Status = Status.OPEN
+    passes: int = 0

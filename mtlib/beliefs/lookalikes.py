@@ -1,0 +1,47 @@
+"""Look-alikes: the subjects who share the rarest features with a target."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+from scipy import sparse
+
+from mtlib.data.population import HOLDS, OPPOSES, Floats, Ints
+
+NEAREST, THRESHOLD = 3, 2.0
+SCALE = 2**16  # weights are whole multiples of 1/SCALE, so sums, and therefore ties, are exact
+
+
+def feature_weights(holders: Ints, subjects: int) -> Ints:
+    """1 + ln(N / holders) for each feature, in units of 1/SCALE."""
+    return np.rint(SCALE * (1 + np.log(max(subjects, 1) / np.maximum(holders, 1)))).astype(np.int64)
+
+
+def look_alikes(stances: Any, names: Sequence[str], targets: Ints) -> tuple[Ints, Floats]:
+    """For each target row, the three most similar other rows and their similarities, best first.
+
+    A feature is a stance on a proposition, and similarity is the summed weight of shared features.
+    Ties go to the name that sorts first. Where fewer than three reach 2.0, the rest are row -1.
+    """
+    order = np.array(sorted(range(len(names)), key=names.__getitem__), int)
+    rank = np.argsort(order)
+    features = sparse.hstack([stances == HOLDS, stances == OPPOSES], format="csr")[order]
+    holders = np.asarray(features.sum(axis=0))
+    features, weights = features[:, holders > 1], feature_weights(holders[holders > 1], len(names))
+    exact = np.float32 if (features @ weights).max(initial=0) < 2**24 else np.float64
+    plain, weighted = features.astype(exact), features.multiply(weights).astype(exact).tocsr()
+    dense = features.shape[0] * features.shape[1] <= 2**25
+    others = plain.toarray().T if dense else plain.T.tocsr()
+    nearest, similarity = np.zeros((len(targets), NEAREST), int), np.zeros((len(targets), NEAREST))
+    step = max(1, 2**20 // max(len(names), 1))
+    for start in range(0, len(targets), step):
+        rows = rank[targets[start : start + step]]
+        block = weighted[rows].toarray() @ others if dense else (weighted[rows] @ others).toarray()
+        each = np.arange(len(rows))
+        block[each, rows] = 0
+        for place in range(NEAREST):
+            best = block.argmax(axis=1)
+            nearest[start : start + step, place] = order[best]
+            similarity[start : start + step, place] = block[each, best] / SCALE
+            block[each, best] = 0
+    return np.where(similarity >= THRESHOLD, nearest, -1), similarity

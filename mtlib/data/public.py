@@ -1,0 +1,154 @@
+"""The public surveys of Open Psychometrics: found locally or downloaded, and always checked by hash."""
+
+import hashlib
+import os
+import re
+import warnings
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+from mtlib._errors import InputError
+from mtlib.data.download import Unavailable, download
+from mtlib.data.population import Population
+
+MIRROR = (
+    "https://raw.githubusercontent.com/haghish/openpsychometrics/5c97a7eebd2809cc526b1671d1fdeb82cedd5545/"
+)
+
+
+@dataclass(frozen=True)
+class Dataset:
+    """Where a file is, what it must hash to, and how to read it. Every item runs from 1 to 5."""
+
+    title: str
+    path: str
+    sha256: str
+    items: str = ""
+    missing: int = 0
+    min_answers: int = 1
+    sealed: bool = False
+
+
+DATASETS = {
+    "big5": Dataset(
+        "Big Five",
+        "BIG5/data.csv",
+        "ccf2440c364b7cf4aa131b83968084aa7c7388be5808ff1920a27b3d6a07f3d9",
+        r"[ENACO]\d+",
+        min_answers=20,
+    ),
+    "grit": Dataset(
+        "Big Five items in the Grit survey",
+        "duckworth-grit-scale-data/data.csv",
+        "1617fc693821dade8f3c19bbb5fe93241d959b017b1a10dcb23938d827d4b1af",
+        r"[ENACO]\d+",
+        min_answers=20,
+    ),
+    "sd3": Dataset(
+        "SD3", "SD3/data.csv", "80f82fb13da1679001f08cee9bf2be23c48ffa2392d561e3da8b757a63167d84", r"[MNP]\d"
+    ),
+    "hsq": Dataset(
+        "HSQ", "HSQ/data.csv", "87d406adf61cabdf7301c39098adc9fe12c6769921b9141132eb9dbe6c8dadf4", r"Q\d+", -1
+    ),
+    "assc": Dataset(
+        "AS+SC+AD+DO",
+        "AS+SC+AD+DO/data.csv",
+        "77575603b30fc9f78450cba7b49a209a1dd781c6a87e4923469e309be3bbbce1",
+        r"(AS|SC|AD|DO)\d+",
+    ),
+    "ecr": Dataset(
+        "ECR",
+        "ECR-data-1March2018/data.csv",
+        "7703f7f7b4d35d1d85b5cf4062cecc94380cdedd4fcd16132411186c1ac95ec1",
+        r"Q\d+",
+        sealed=True,
+    ),
+}
+CODEBOOK = Dataset(
+    "Big Five codebook",
+    "BIG5/codebook.txt",
+    "7c0ec7adb2bbb6dce5551218ede1fc7c09205518ccebbeb7ef5d74181727be6e",
+)
+
+
+def locate(dataset: Dataset) -> Path:
+    """Look in $MTLIB_DATA, the checkout's data/ folder and the cache, then download.
+
+    A file with the wrong hash is an error, never a reason to look further.
+    """
+    import pooch
+
+    chosen = os.environ.get("MTLIB_DATA")
+    if chosen and not Path(chosen).is_dir():
+        raise InputError(f"MTLIB_DATA is {chosen}, which is not a folder")
+    cache = Path(os.environ.get("MTLIB_CACHE") or pooch.os_cache("mtlib"))
+    for folder in (*([Path(chosen)] if chosen else []), *_checkout_data(), cache):
+        path = folder / dataset.path
+        if path.is_file():
+            found = hashlib.sha256(path.read_bytes()).hexdigest()
+            if found != dataset.sha256:
+                raise InputError(f"{path} has SHA-256 {found}, not {dataset.sha256}: replace or remove it")
+            return path
+    if os.environ.get("MTLIB_OFFLINE"):
+        raise Unavailable(
+            f"{dataset.path} is not in MTLIB_DATA, data/ or the cache, and MTLIB_OFFLINE is set"
+        )
+    mirror = os.environ.get("MTLIB_MIRROR", MIRROR).rstrip("/")
+    return download(f"{mirror}/{dataset.path}", dataset.sha256, cache / dataset.path)
+
+
+def _checkout_data() -> list[Path]:
+    """The data/ folder of the checkout that holds the working directory, if one does."""
+    roots = (folder for folder in (Path.cwd(), *Path.cwd().parents) if (folder / "_toc.yml").is_file())
+    return [root / "data" for root in roots][:1]
+
+
+def read(dataset: Dataset, *, min_answers: int | None = None) -> Population:
+    """Read a data set in file order, whether or not it is sealed."""
+    from mtlib.data.survey import read_survey
+
+    population = read_survey(
+        locate(dataset),
+        items=dataset.items,
+        scale=(1, 5),
+        missing=[dataset.missing],
+        min_answers=dataset.min_answers if min_answers is None else min_answers,
+        notes=lambda _: None,
+    )
+    population.subject = replace(population.subject, source=f"{dataset.title} (Open Psychometrics)")
+    return population
+
+
+def load(name: str, *, min_answers: int | None = None, stand_in: bool = False) -> Population:
+    """A public survey by name: big5, grit, sd3, hsq or assc.
+
+    Raises `Unavailable` if it can be neither found nor downloaded. With `stand_in`, the Big Five is
+    then replaced, with a warning, by its synthetic stand-in.
+    """
+    if name not in DATASETS:
+        raise InputError(f"there is no public data set {name!r}; choose from {', '.join(DATASETS)}")
+    if DATASETS[name].sealed:
+        raise InputError(f"{name} is a sealed confirmation lot, which only 'mtlib bench open' reads")
+    try:
+        return read(DATASETS[name], min_answers=min_answers)
+    except Unavailable as error:
+        if not stand_in or name != "big5":
+            raise
+        from mtlib.data.stand_in import draw
+
+        warnings.warn(f"using the synthetic STAND-IN, not real people: {error}", stacklevel=2)
+        return draw().with_answers(DATASETS[name].min_answers if min_answers is None else min_answers)
+
+
+def factors(name: str, items: tuple[str, ...]) -> dict[str, str]:
+    """The published factor of each item: its letters, or in the HSQ its number modulo four."""
+    return {item: str(int(item[1:]) % 4) if name == "hsq" else item.rstrip("0123456789") for item in items}
+
+
+def wording() -> dict[str, str]:
+    """The wording of the Big Five items; empty where the codebook cannot be had."""
+    try:
+        text = locate(CODEBOOK).read_text(encoding="cp1252")
+    except Unavailable:
+        return {}
+    return dict(re.findall(r"^([ENACO]\d+)\t(.+?)\s*$", text, re.MULTILINE))

@@ -1,0 +1,109 @@
+"""The bank: installations pool counts, never people."""
+
+import functools
+import operator
+from collections import Counter
+from dataclasses import fields
+from typing import Any
+
+import numpy as np
+
+from mtlib._errors import InputError
+from mtlib._files import StrPath, reading_json, write_json
+from mtlib.mining.counts import PairCounts
+from mtlib.mining.miner import Rules
+
+FORMAT, VERSION = "mtlib-bank", 1
+WITNESSES = 2
+FEWEST_PEOPLE = 5  # the counts of a person or two are their answers
+
+
+class Bank:
+    """Each installation's newest counts, and which pairs it mined from them.
+
+    >>> from mtlib import Population, mine
+    >>> rules = mine(Population([[1, 1]] * 20 + [[-1, -1]] * 20))
+    >>> bank = Bank()
+    >>> bank.contribute("north", rules)
+    >>> len(bank.rules())
+    0
+    >>> bank.contribute("south", rules)
+    >>> bank.rules().support.tolist()
+    [40, 40]
+    """
+
+    def __init__(self) -> None:
+        self._contributions: dict[str, Rules] = {}
+
+    def contribute(self, installation: str, rules: Rules) -> None:
+        """Take an installation's mined rules and the counts behind them, in place of its earlier ones."""
+        if rules.opposed:
+            raise InputError("a bank pools held → held rules: mine without opposed=True")
+        if rules.counts.people < FEWEST_PEOPLE:
+            raise InputError(
+                f"{installation!r} has counted {rules.counts.people} people, and counts of fewer than "
+                f"{FEWEST_PEOPLE} would give their answers away"
+            )
+        self._contributions[installation] = rules
+
+    def counts(self) -> PairCounts:
+        """The counts of all installations, summed by item name."""
+        if not self._contributions:
+            return PairCounts((), 0, np.zeros((0, 0), int), np.zeros((0, 0), int), np.zeros(0, int))
+        return functools.reduce(operator.add, (rules.counts for rules in self._contributions.values()))
+
+    def rules(self) -> Rules:
+        """The pairs that two or more installations mined.
+
+        Their figures come from every installation's counts. Summing only where a pair passed would
+        inflate its rate.
+        """
+        counts = self.counts()
+        position = {item: j for j, item in enumerate(counts.items)}
+        votes = Counter(
+            (position[rules.items[p]], position[rules.items[q]])
+            for rules in self._contributions.values()
+            for p, q in zip(rules.antecedent.tolist(), rules.consequent.tolist(), strict=True)
+        )
+        pairs = np.array(sorted(pair for pair, n in votes.items() if n >= WITNESSES), int).reshape(-1, 2)
+        return Rules.at(counts, *pairs.T)
+
+    def save(self, path: StrPath) -> None:
+        """Write the bank, atomically, as JSON."""
+        contributions = {name: rules_to_dict(rules) for name, rules in self._contributions.items()}
+        write_json(path, FORMAT, VERSION, {"contributions": contributions})
+
+    @staticmethod
+    def load(path: StrPath) -> "Bank":
+        """Read a saved bank."""
+        bank = Bank()
+        with reading_json(path, FORMAT, VERSION) as content:
+            for name, rules in content["contributions"].items():
+                bank.contribute(name, rules_from_dict(rules))
+        return bank
+
+
+def counts_to_dict(counts: PairCounts) -> dict[str, Any]:
+    return {field.name: np.asarray(getattr(counts, field.name)).tolist() for field in fields(counts)}
+
+
+def counts_from_dict(content: dict[str, Any]) -> PairCounts:
+    items = tuple(content["items"])
+
+    def table(name: str, ndim: int) -> Any:
+        return np.array(content[name], np.int64).reshape((len(items),) * ndim)
+
+    both = None if content["both_opposed"] is None else table("both_opposed", 2)
+    return PairCounts(
+        items, int(content["people"]), table("support", 2), table("refute", 2), table("opposers", 1), both
+    )
+
+
+def rules_to_dict(rules: Rules) -> dict[str, Any]:
+    pairs = {"antecedent": rules.antecedent.tolist(), "consequent": rules.consequent.tolist()}
+    return {"counts": counts_to_dict(rules.counts), **pairs}
+
+
+def rules_from_dict(content: dict[str, Any]) -> Rules:
+    pairs = np.array([content["antecedent"], content["consequent"]], int)
+    return Rules.at(counts_from_dict(content["counts"]), *pairs)
