@@ -1,5 +1,6 @@
 """Mining: from a population, through pair counts and a rule, to a table of rules."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, Any
 
@@ -85,11 +86,18 @@ class Rules(Pairs):
         return pd.DataFrame(ends | {name: getattr(self, name) for name in figures})
 
 
-def mine(population: Any, *, rule: Rule | None = None, opposed: bool = False) -> Rules:
+def mine(
+    population: Any,
+    *,
+    rule: Rule | None = None,
+    opposed: bool = False,
+    items: Iterable[object] | None = None,
+    progress: bool = False,
+) -> Rules:
     """Find the ordered pairs of items that pass `rule`, which is `BoundedLift()` by default.
 
-    `population` is `PairCounts`, or anything that `count_pairs` takes. The paper mines held → held;
-    with `opposed`, "not P" and "not Q" are candidates too.
+    `population` is `PairCounts`, or anything that `count_pairs` takes, with its `items` and `progress`.
+    The paper mines held → held; with `opposed`, "not P" and "not Q" are candidates too.
 
     >>> people = Population([[1, 1]] * 20 + [[-1, -1]] * 20, items=["tea", "jam"])
     >>> mine(people).to_frame()[["antecedent", "consequent", "support", "lift"]]
@@ -97,7 +105,9 @@ def mine(population: Any, *, rule: Rule | None = None, opposed: bool = False) ->
     0        tea        jam       20   0.5
     1        jam        tea       20   0.5
     """
-    counts = population if isinstance(population, PairCounts) else count_pairs(population, opposed=opposed)
+    counts = population
+    if not isinstance(counts, PairCounts):
+        counts = count_pairs(population, opposed=opposed, items=items, progress=progress)
     support, refute, base_rate = _tables(counts, opposed)
     item = np.arange(len(base_rate)) % max(len(counts.items), 1)
     distinct = item[:, None] != item

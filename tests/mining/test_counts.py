@@ -1,0 +1,145 @@
+"""Pair counts against a count made one person at a time."""
+
+import tracemalloc
+from collections import Counter
+from concurrent.futures import ThreadPoolExecutor
+from itertools import product
+
+import numpy as np
+import pandas as pd
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from hypothesis.extra.numpy import arrays
+from scipy import sparse
+from threadpoolctl import threadpool_info, threadpool_limits
+
+from mtlib._errors import InputError
+from mtlib.data.population import Population
+from mtlib.mining import counts as counting
+from mtlib.mining import kernel
+from mtlib.mining.counts import BYTES_A_PAIR, count_pairs
+from mtlib.mining.miner import mine
+
+CONTAINERS = [np.asarray, sparse.csr_array]
+
+
+def brute_force(stances):
+    width = stances.shape[1]
+    tables = {pair: np.zeros((width, width), int) for pair in product((1, -1), repeat=2)}
+    for person, copies in Counter(map(tuple, stances.tolist())).items():
+        answers = [(item, stance) for item, stance in enumerate(person) if stance]
+        for (p, first), (q, second) in product(answers, repeat=2):
+            tables[first, second][p, q] += copies
+    return tables
+
+
+def check(stances, container):
+    expected, population = brute_force(stances), Population(container(stances))
+    for opposed in (False, True):
+        counts = count_pairs(population, opposed=opposed)
+        assert counts.people == len(stances)
+        np.testing.assert_array_equal(counts.support, expected[1, 1], strict=True)
+        np.testing.assert_array_equal(counts.refute, expected[1, -1], strict=True)
+        np.testing.assert_array_equal(counts.opposers, expected[-1, -1].diagonal(), strict=True)
+        np.testing.assert_array_equal(counts.both_opposed, expected[-1, -1] if opposed else None)
+
+
+def drawn(people, width, density):
+    chances = [0.6 * density, 0.4 * density, 1 - density]
+    return np.random.default_rng(0).choice(np.array([1, -1, 0], np.int8), (people, width), p=chances)
+
+
+def peak_bytes(work):
+    tracemalloc.start()
+    try:
+        return work(), tracemalloc.get_traced_memory()[1]
+    finally:
+        tracemalloc.stop()
+
+
+@pytest.mark.parametrize("container", CONTAINERS)
+@pytest.mark.parametrize("on_sparse_path", [False, True])
+@given(arrays(np.int8, st.tuples(st.integers(0, 30), st.integers(0, 6)), elements=st.integers(-1, 1)))
+def test_any_small_table_on_either_path(container, on_sparse_path, stances):
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(kernel, "_TINY", 0)
+        patch.setattr(kernel, "prefers_sparse", lambda _: on_sparse_path)
+        check(stances, container)
+
+
+@pytest.mark.parametrize("container", CONTAINERS)
+@pytest.mark.parametrize("people", [4094, 4095, 4096, 8191])
+def test_unanimous_blocks_fill_both_fields_without_overflow(container, people):
+    check(np.tile(np.int8([1, 1, -1, -1, 0]), (people, 1)), container)
+
+
+@pytest.mark.parametrize("container", CONTAINERS)
+@pytest.mark.parametrize(("shape", "density"), [((6000, 300), 0.005), ((300, 40), 0.9)])
+def test_density_chooses_the_path_whatever_the_container(container, shape, density):
+    stances = drawn(*shape, density)
+    assert kernel.prefers_sparse(container(stances)) == (density < 0.5)
+    check(stances, container)
+
+
+def test_threads_agree_and_leave_the_blas_limit_as_it_was():
+    stances = np.tile(drawn(101, 60, 0.7), (149, 1))
+    expected, population = brute_force(stances), Population(stances)
+    with threadpool_limits(3), ThreadPoolExecutor(4) as pool:
+        before = threadpool_info()
+        for counts in pool.map(count_pairs, [population] * 12):
+            np.testing.assert_array_equal(counts.support, expected[1, 1])
+            np.testing.assert_array_equal(counts.refute, expected[1, -1])
+        assert threadpool_info() == before
+
+
+@pytest.mark.parametrize("on_sparse_path", [False, True])
+def test_counts_are_exact_past_float32(monkeypatch, on_sparse_path):
+    monkeypatch.setattr(kernel, "prefers_sparse", lambda _: on_sparse_path)
+    people = 2**24 + 1
+    counts = count_pairs(Population(np.tile(np.int8([1, -1]), (people, 1))))
+    assert counts.holders.tolist() == [people, 0]
+    assert counts.opposers.tolist() == [0, people]
+    assert counts.refute.tolist() == [[0, people], [0, 0]]
+
+
+def test_a_sparse_table_is_never_made_dense():
+    people, width = 100_000, 500
+    stances = sparse.random_array((people, width), density=0.01, rng=np.random.default_rng(0))
+    stances.data[:] = 1
+    population = Population(stances)
+    counts, peak = peak_bytes(lambda: count_pairs(population))
+    assert counts.holders.tolist() == np.bincount(stances.col).tolist()
+    assert peak < people * width * 0.7
+
+
+@pytest.mark.parametrize("opposed", [False, True])
+def test_the_stated_vocabulary_limit_is_the_real_one(monkeypatch, opposed):
+    memory = 300**2 * BYTES_A_PAIR
+    monkeypatch.setattr(counting, "_memory", lambda: memory)
+    limit = 150 if opposed else 300
+    # Every pair is a rule here, which is the most that mining can need.
+    widest = Population(np.repeat([[1] * limit, [-1] * limit], 30, axis=0))
+    rules, peak = peak_bytes(lambda: mine([widest, widest], opposed=opposed))
+    assert len(rules) == limit * (limit - 1) * (1 + opposed)
+    assert peak < memory
+    with pytest.raises(InputError, match=f"{limit + 1} items are too many.* is {limit} items"):
+        mine(Population(np.ones((1, limit + 1), int)), opposed=opposed)
+
+
+def test_a_huge_vocabulary_is_refused_on_any_machine():
+    with pytest.raises(InputError, match=r"500,000 items are too many.*limit"):
+        mine(Population(sparse.csr_array((10, 500_000), dtype=np.int8)))
+
+
+@pytest.mark.parametrize(
+    "wrong", [None, 3, "answers.csv", np.ones((2, 2)), pd.DataFrame([[1]]), sparse.eye_array(2), [[1, 0]]]
+)
+def test_anything_else_is_refused_with_the_cure(wrong):
+    with pytest.raises(InputError, match="give a Population"):
+        mine(wrong)
+
+
+def test_a_population_cannot_be_renamed_in_passing():
+    with pytest.raises(InputError, match="own item names"):
+        count_pairs(Population([[1]]), items=["tea"])
