@@ -7,6 +7,7 @@ import warnings
 import typer
 
 from mtlib._errors import InputError
+from mtlib.cli import mine
 
 app = typer.Typer(
     help="Audit a survey, a mining rule or a confidence score.",
@@ -14,7 +15,9 @@ app = typer.Typer(
     add_completion=False,
     pretty_exceptions_enable=False,
     rich_markup_mode=None,
+    callback=lambda: None,
 )
+app.command()(mine.mine)
 
 
 def main() -> None:
