@@ -67,7 +67,7 @@ def settle(table: Table, columns: Sequence[str], coding: Coding) -> Coding:
 def choose(table: Table, coding: Coding, notes: Notes) -> tuple[list[str], Coding]:
     """The columns that hold answers, and their coding.
 
-    A column that is mostly answers is taken, so that its stray value is an error and not a reason to drop it.
+    A column that is mostly answers is taken, so that a stray value is an error and not a reason to drop it.
     """
     reasons = {
         column: "going by the name"
@@ -93,7 +93,7 @@ def choose(table: Table, coding: Coding, notes: Notes) -> tuple[list[str], Codin
             f"{column} holds {listed(map(repr, tally), 5)}" for column, tally in tallies.items() if tally
         )
         raise InputError(
-            f"{table.name} has no column of answers ({'; '.join(list(samples)[:3])[:300] or 'none is filled'}). "
+            f"{table.name} has no column of answers ({'; '.join(samples)[:300] or 'none is filled'}). "
             "Give --labels (lowest first) for words, --scale for numbers, or name the columns with --items"
         )
     check_count(list(taken), table.name)

@@ -59,8 +59,6 @@ def read_forecasts(
     for name, option, parse, why in wanted:
         if (column := table.find(name)) is None:
             raise table.lacks(f"{name!r}, named in {option}")
-        if f"{column} (2)" in table.columns:
-            raise InputError(f"{table.name} has more than one column named {column!r}: rename one")
         codes, texts = distinct(frame[column])
         read.append(values := np.array(list(map(parse, texts)), object)[codes])
         if (bad := np.flatnonzero(pd.isna(values))).size:

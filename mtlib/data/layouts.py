@@ -105,7 +105,7 @@ def _from_surveymonkey(record: Record) -> bool:
 
 
 def _matrix_names(questions: Record, rows: Record) -> list[str]:
-    """A question stands over its first column only. A matrix row goes by its own wording if that is unique."""
+    """A question stands over its first column only. A matrix row goes by its own wording, if unique."""
     names, question, uses = [], "", Counter(rows)
     for above, row in zip(_padded(questions, rows), _padded(rows, questions), strict=True):
         question = above or question

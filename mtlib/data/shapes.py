@@ -33,7 +33,7 @@ def wide_form(
     if like is not None or items is not None:
         columns, names = _select(table.columns, items, like, table.name, notes)
         coding = settle(table, [column for column in columns if column], given)
-    elif all(table.find(*role) for role in _ROLES[1:]):
+    elif all(set(map(fold, table.columns)).intersection(role) for role in _ROLES[1:]):
         raise InputError(f"{table.name} seems to have a row for each answer: give --long, or else --items")
     else:
         columns, coding = choose(table, given, notes)

@@ -1,6 +1,7 @@
 """The one way from a file or a data frame to named columns of cells, a chunk of rows at a time."""
 
 import csv
+import os
 import re
 import sys
 import warnings
@@ -12,7 +13,6 @@ from itertools import islice
 from pathlib import Path
 from typing import Any, TextIO
 
-import numpy as np
 import pandas as pd
 
 from mtlib._errors import InputError, require
@@ -65,7 +65,7 @@ class Table:
         """The column with the first of these names that is present, in any letter case if need be."""
         for name in names:
             found = [name] if name in self.columns else [c for c in self.columns if fold(c) == fold(name)]
-            if len(found) > 1 or (found and f"{found[0]} (2)" in self.columns and len(names) > 1):
+            if len(found) > 1 or (found and f"{found[0]} (2)" in self.columns):
                 raise InputError(f"{self.name} has more than one column named {name!r}: rename one")
             if found:
                 return found[0]
@@ -191,7 +191,7 @@ def _delimited(path: Path, name: str) -> Table:
                 sep=separator,
                 header=None,
                 names=range(room),
-                dtype="category",
+                dtype=object,
                 na_filter=False,
                 skipinitialspace=True,
                 low_memory=False,
@@ -199,7 +199,7 @@ def _delimited(path: Path, name: str) -> Table:
             ) as parts:
                 for part in parts:
                     _check_cells(part, table, width, separator)
-                    yield part, file.buffer.tell() / size
+                    yield part, os.lseek(file.fileno(), 0, os.SEEK_CUR) / size
 
     kept: list[tuple[pd.DataFrame, float]] = []
 
@@ -215,7 +215,7 @@ def _delimited(path: Path, name: str) -> Table:
 
 def _check_cells(part: pd.DataFrame, table: Table, width: int, separator: str) -> None:
     for position, (_, column) in enumerate(part.items()):
-        for cell in column.cat.categories.tolist():
+        for cell in column.unique().tolist():
             if len(cell) > MAX_CELL:
                 why = f"is longer than the limit of {MAX_CELL:,} characters"
             elif position >= width and cell.strip():
@@ -224,7 +224,7 @@ def _check_cells(part: pd.DataFrame, table: Table, width: int, separator: str) -
                 why = "has swallowed whole rows: look for a stray quote"
             else:
                 continue
-            row = part.index[np.argmax(column == cell)] + 1
+            row = int((column == cell).idxmax()) + 1
             raise table.bad_cell(
                 row, table.columns[position] if position < width else f"{position + 1}", cell, why
             )
