@@ -31,12 +31,14 @@ def look_alikes(stances: Any, names: Sequence[str], targets: Ints) -> tuple[Ints
     exact = np.float32 if (features @ weights).max(initial=0) < 2**24 else np.float64
     plain, weighted = features.astype(exact), features.multiply(weights).astype(exact).tocsr()
     dense = features.shape[0] * features.shape[1] <= 2**25
-    others = plain.toarray().T if dense else plain.T.tocsr()
+    others = plain.T.toarray(order="C") if dense else plain.T.tocsr()
+    crowded = dense and features.nnz > 0.35 * others.size  # only then does BLAS beat skipping the zeros
     nearest, similarity = np.zeros((len(targets), NEAREST), int), np.zeros((len(targets), NEAREST))
     step = max(1, 2**20 // max(len(names), 1))
     for start in range(0, len(targets), step):
         rows = rank[targets[start : start + step]]
-        block = weighted[rows].toarray() @ others if dense else (weighted[rows] @ others).toarray()
+        block = (weighted[rows].toarray() if crowded else weighted[rows]) @ others
+        block = block if dense else block.toarray()
         each = np.arange(len(rows))
         block[each, rows] = 0
         for place in range(NEAREST):

@@ -33,19 +33,22 @@ def tally(stances: Any, opposed: bool) -> Ints:
     if work > _TINY and prefers_sparse(stances):
         return _tally(stances, opposed, dense=False)
     if work > _TINY and width <= _WIDE:
-        with _LIMITING:  # the BLAS thread limit is process-wide, so callers take turns to change it
-            threads = min((library.num_threads or 1 for library in _blas().lib_controllers), default=1)
-            if threads > 1:
-                return _shared(stances, opposed, max(1, min(threads, work // _SHARE)))
+        # BLAS threads spin as they wait, which is ruinous on busy cores, so ours take their place.
+        with _LIMITING:  # the limit is process-wide, so callers take turns to change it
+            if (allowed := _blas_threads()) > 1:
+                with _blas().limit(limits=1):
+                    limited = _blas_threads() == 1  # not so if another thread of the caller's controls it
+                    return _shared(stances, opposed, min(allowed, work // _SHARE) if limited else 1)
     return _tally(stances, opposed)
 
 
 def _shared(stances: Any, opposed: bool, threads: int) -> Ints:
-    """Deal the people out to threads. Those of BLAS spin as they wait, which is ruinous on busy cores."""
+    if threads < 2:
+        return _tally(stances, opposed)
     people = stances.shape[0]
     step = -(-people // threads)
     first, *rest = (stances[start : start + step] for start in range(0, people, step))
-    with _blas().limit(limits=1), ThreadPoolExecutor(threads) as pool:
+    with ThreadPoolExecutor(threads) as pool:
         others = pool.map(partial(_tally, opposed=opposed), rest)
         total = _tally(first, opposed)
         for part in others:
@@ -107,3 +110,7 @@ def _sparse(block: Any) -> Any:
 @cache
 def _blas() -> Any:
     return ThreadpoolController().select(user_api="blas")
+
+
+def _blas_threads() -> int:
+    return max((library.num_threads or 1 for library in _blas().lib_controllers), default=1)

@@ -12,7 +12,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from hypothesis.extra.numpy import arrays
 from scipy import sparse
-from threadpoolctl import threadpool_info, threadpool_limits
+from threadpoolctl import threadpool_info
 
 from mtlib._errors import InputError
 from mtlib.data.population import Population
@@ -85,7 +85,7 @@ def test_density_chooses_the_path_whatever_the_container(container, shape, densi
 def test_threads_agree_and_leave_the_blas_limit_as_it_was():
     stances = np.tile(drawn(101, 60, 0.7), (149, 1))
     expected, population = brute_force(stances), Population(stances)
-    with threadpool_limits(3), ThreadPoolExecutor(4) as pool:
+    with ThreadPoolExecutor(4) as pool:
         before = threadpool_info()
         for counts in pool.map(count_pairs, [population] * 12):
             np.testing.assert_array_equal(counts.support, expected[1, 1])

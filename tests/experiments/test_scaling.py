@@ -1,0 +1,123 @@
+"""The scaling experiments. Counts are asserted; times never are."""
+
+import math
+import socket
+from dataclasses import replace
+
+import numpy as np
+import pytest
+
+from mtlib._errors import InputError
+from mtlib.beliefs.installation import Installation
+from mtlib.beliefs.lookalikes import look_alikes
+from mtlib.evidence import Evidence, Gauge, Subject, Trust, compare
+from mtlib.experiments import scaling, slow
+from mtlib.experiments.timing import exponent, machine, race
+from mtlib.mining.miner import mine
+
+
+def test_table_5_counts():
+    installation = scaling.steady_state(scaling.belief_population(400))
+    old = scaling.store_work(installation, "old")
+    assert (old.scans.value, old.reads.value) == (1200, 2_863_200)
+    for design in ("inverted index", "engine"):
+        new = scaling.store_work(installation, design)
+        assert (new.scans.value, new.reads.value) == (1, 2386)
+    assert (old.reads.trust, old.reads.gauge) == (Trust.VALIDATED, Gauge.INVARIANT)
+
+
+def test_table_4_pairs_with_and_without_the_merged_name():
+    population = scaling.mining_population(30, 320)
+    assert scaling.ordered_pairs(population).value == 102_080
+    assert scaling.ordered_pairs(scaling.merged(population, "Q1", "Q2")).value == 101_442
+
+
+def test_the_mining_population_has_the_stated_chances():
+    stances = scaling.mining_population(4000, 400).stances
+    held = stances == 1
+    follows = (held[:, :-1] & held[:, 1:]).sum(axis=0) / held[:, :-1].sum(axis=0)
+    linked = follows > 0.5
+    assert linked.mean() == pytest.approx(0.25, abs=0.06)
+    assert held[:, 1:][:, ~linked].mean() == pytest.approx(0.3, abs=0.005)
+    assert np.median(follows[linked]) == pytest.approx(0.85 + 0.15 * 0.3, abs=0.01)
+    assert (stances[~held] == -1).mean() == pytest.approx(0.12, abs=0.005)
+
+
+@pytest.mark.parametrize("design", slow.MINERS)
+def test_every_miner_finds_the_same_rules(design):
+    population = scaling.mining_population(1501, 24)
+    expected = mine(population).to_frame()
+    assert len(expected) > 0
+    assert slow.miner(design, population)().to_frame().equals(expected)
+
+
+@pytest.mark.parametrize("sparse", [False, True])
+@pytest.mark.parametrize("plain", [slow.old_pass, slow.indexed_pass])
+def test_plain_passes_agree_with_the_engine(plain, sparse):
+    home = Installation("home", cap=None)
+    home.observe_population(scaling.belief_population(90, sparse=sparse))
+    store, found = home._store, plain(home)
+    nearest, _ = look_alikes(store.snapshot().stances, store.subjects.names, np.arange(90))
+    assert found.look_alikes == [row[row >= 0].tolist() for row in nearest]
+    named = {(store.subjects.names[row], store.vocabulary.names[claim]) for row, claim in found.undecided}
+    assert named == {(formed.subject, formed.proposition) for formed in home.run_pass()} != set()
+    assert not plain(home).undecided
+
+
+def test_nothing_moves_in_the_steady_state():
+    home = scaling.steady_state(scaling.belief_population(60))
+    before = home.expectations
+    assert before
+    assert home.run_pass() == []
+    assert home.expectations == before
+
+
+def test_tables_hold_evidence_tied_to_this_machine():
+    people = scaling.by_population([50, 100], items=5)
+    items = scaling.by_vocabulary([4, 6], people=50, miners=["vocabulary walk"])
+    passes = scaling.by_entities([20])
+    assert people.astype(float).pairs.tolist() == [20] * 4
+    assert items.astype(float).pairs["vocabulary walk"].to_dict() == {4: 12, 6: 30}
+    row = people.astype(float).loc["kernel", 100]
+    assert row.microseconds == pytest.approx(row.seconds * 1e6 / 20)
+    ratio = compare(passes.seconds["old", 20], passes.seconds["engine", 20], by="ratio")
+    for record in [*people.seconds, *items.microseconds, exponent(people.seconds["bitmasks"]), ratio]:
+        assert (record.trust, record.gauge) == (Trust.VALIDATED, Gauge.RAW_ONLY)
+        assert record.subject.machine == machine()
+    assert socket.gethostname() not in machine().split(", ")
+
+
+def test_a_race_interleaves_and_keeps_the_best():
+    now, turns = [0.0], []
+
+    def task(name, costs):
+        def run():
+            turns.append(name)
+            now[0] += costs.pop(0)
+
+        return run
+
+    tasks = {"quick": task("quick", [2, 1, 3]), "slow": task("slow", [8, 6])}
+    best = race(tasks, rounds=3, patience=10, clock=lambda: now[0])
+    assert turns == ["quick", "slow", "quick", "slow", "quick"]
+    assert {name: record.value for name, record in best.items()} == {"quick": 1, "slow": 6}
+
+
+def test_an_exponent_is_a_slope_on_one_machine():
+    costs = {n: Evidence(observable="timing.seconds", value=7 * math.sqrt(n)) for n in (1, 9, 400)}
+    assert float(exponent(costs)) == pytest.approx(0.5)
+    with pytest.raises(InputError, match="one machine"):
+        exponent(costs | {1: replace(costs[1], subject=Subject(machine="another"))})
+
+
+@pytest.mark.parametrize(
+    "call",
+    [
+        lambda: scaling.by_population([10], miners=["abacus"]),
+        lambda: scaling.by_entities([10], passes=["abacus"]),
+        lambda: scaling.merged(scaling.mining_population(5, 3), "Q1", "abacus"),
+    ],
+)
+def test_an_unknown_name_is_refused(call):
+    with pytest.raises(InputError, match="abacus"):
+        call()
