@@ -34,8 +34,9 @@ def mine(
 ) -> None:
     """Print a survey's rules as CSV: who holds the antecedent tends to hold the consequent."""
     from rich.console import Console
-    from rich.progress import Progress
+    from rich.progress import BarColumn, Progress, TaskProgressColumn
 
+    from mtlib.data.cells import counted
     from mtlib.data.export import to_csv
     from mtlib.data.survey import stream_survey
     from mtlib.mining import miner, rules
@@ -46,8 +47,11 @@ def mine(
         chosen = kind() if margin is None else kind(margin=margin)
     elif margin is not None:
         raise InputError("--rule rate-only ignores the base rate, so it takes no --margin")
-    with Progress(console=Console(stderr=True), transient=True, disable=not sys.stderr.isatty()) as bar:
-        task = bar.add_task("Reading", total=None)
+    columns = "Reading", BarColumn(), TaskProgressColumn()
+    with Progress(
+        *columns, console=Console(stderr=True), transient=True, disable=not sys.stderr.isatty()
+    ) as bar:
+        task = bar.add_task("", total=None)
         people = stream_survey(
             file,
             items=items,
@@ -57,11 +61,9 @@ def mine(
             min_answers=min_answers,
             long=long,
             sheet=sheet,
-            progress=lambda done: (
-                bar.reset(task, total=1) if done == 1 else bar.update(task, total=1, completed=done)
-            ),
+            progress=lambda done: bar.update(task, total=1, completed=done),
         )
         found = miner.mine(people, rule=chosen, opposed=opposed)
-    print(f"Found {len(found):,} rule(s) under {rule}.", file=sys.stderr)
+    print(f"Found {counted(len(found), 'rule')} under {rule}.", file=sys.stderr)
     sys.stdout.buffer.write(to_csv(found.to_frame()).encode())
     sys.stdout.buffer.flush()

@@ -32,6 +32,8 @@ NO_ANSWER = frozenset(
     {"", "na", "n/a", "#n/a", "<na>", "nan", "null", "#null!", ".", "-", "–", "—", "no answer"}
     | {"not applicable", "don't know", "do not know", "i don't know", "prefer not to say"}
 )
+_TYPED = str.maketrans("’−_", "'- ")
+_NUMBER = re.compile(r"[+-]?\d{1,15}(\.\d*|,0{1,2})?(e[+-]?\d\d?)?")
 
 
 def text(cell: Any) -> str:
@@ -42,8 +44,8 @@ def text(cell: Any) -> str:
 
 
 def fold(cell: str) -> str:
-    """Text without the differences that typing makes: letter case, spacing, kinds of apostrophe and minus."""
-    return " ".join(cell.casefold().replace("’", "'").replace("−", "-").replace("_", " ").split())
+    """Text without the differences that typing makes: letter case, spacing, apostrophes and minus signs."""
+    return " ".join(unicodedata.normalize("NFKC", cell).casefold().translate(_TYPED).split())
 
 
 def answer(cell: str) -> Answer:
@@ -52,8 +54,10 @@ def answer(cell: str) -> Answer:
     >>> [answer(cell) for cell in ("4", "4.0", "4,0", "1,2", "Strongly  AGREE")]
     [4, 4, 4, '1,2', 'strongly agree']
     """
-    whole = re.fullmatch(r"'?([+-]?\d{1,18})(\.0*|,00?)?", folded := fold(cell))
-    return int(whole[1]) if whole else folded
+    folded = fold(cell).removeprefix("'")
+    if _NUMBER.fullmatch(folded) and (number := float(folded.replace(",", "."))).is_integer():
+        return int(number)
+    return folded.removesuffix(".") or folded
 
 
 def distinct(column: "pd.Series[Any]") -> tuple[NDArray[Any], list[str]]:
@@ -62,7 +66,7 @@ def distinct(column: "pd.Series[Any]") -> tuple[NDArray[Any], list[str]]:
         values = column.to_numpy()
         low, high = int(values.min()), int(values.max())
         if high - low < 128:
-            return values - low, [str(value) for value in range(low, high + 1)]
+            return (values - low).astype(np.intp), [str(value) for value in range(low, high + 1)]
     try:
         codes, found = pd.factorize(column)
     except TypeError:  # cells that hold lists
@@ -74,6 +78,20 @@ def listed(names: Iterable[object], most: int = 200) -> str:
     """Names for a message."""
     shown = [str(name) for name in names]
     return ", ".join(shown[:most]) + (f" and {len(shown) - most:,} more" if len(shown) > most else "")
+
+
+def counted(number: int, noun: str) -> str:
+    """A number and its noun, for a message."""
+    return f"{number:,} {noun}{'s' * (number != 1)}"
+
+
+def lookalikes(names: Iterable[str]) -> list[str]:
+    """A sentence about names that differ only as typing makes them differ, if there are any."""
+    first: dict[str, str] = {}
+    pairs = [
+        f"{first[fold(name)]!r} and {name!r}" for name in names if first.setdefault(fold(name), name) != name
+    ]
+    return [f"Kept apart, though spelt almost alike: {listed(pairs, 10)}."] if pairs else []
 
 
 def quoted(cell: object) -> str:

@@ -11,7 +11,7 @@ from mtlib.data.cells import NO_ANSWER, WORDS, Answer, answer, listed, quoted, t
 Scale = str | Sequence[int]
 Codes = str | float | Iterable[object]
 
-_NUMBERED = re.compile(r"\(?-?\d+\)? ?[-–=:.]? ?(\D+)|(\D+) \(-?\d+\)")
+_NUMBERED = re.compile(r"\(?-?\d{1,3}\)? ?[-–=:.]? ?(\D+)|(\D+) \(-?\d{1,3}\)")
 
 
 @dataclass(frozen=True)
@@ -124,7 +124,7 @@ def _span(low: int, high: int) -> str:
 
 
 def _ends(scale: Scale) -> tuple[int, int]:
-    spelt = scale if isinstance(scale, str) else " to ".join(map(text, scale))
+    spelt = str(scale) if isinstance(scale, str | int) else " to ".join(map(text, scale))
     ends = re.fullmatch(r"\s*([+-]?\d+)\s*(?:-|–|to|\.\.|:|,)\s*([+-]?\d+)\s*", spelt.replace("−", "-"))
     if not ends or int(ends[1]) >= int(ends[2]):
         raise InputError(

@@ -22,7 +22,7 @@ _NOT_AN_ITEM = re.compile(
     r"(respondent|response|participant|subject|person|user|case|record|collector|session|row)?(id|no|nr|number)?"
     r"|index|indexlevel\d|unnamed\d+|age|gender|sex|race|ethnicity|country|year|wave|weight|timestamp"
     r"|(start|end|recorded|submit)?(date|time)|duration(inseconds)?|status|progress|finished|consent"
-    r"|lastpage|seed|customdata\d*|comments?|notes?"
+    r"|lastpage|seed|(user|start)language|locationaccuracy|customdata\d*|comments?|notes?"
 )
 
 
@@ -124,12 +124,7 @@ def _tallies(table: Table, columns: Sequence[str], coding: Coding) -> dict[str, 
 def _mostly_answers(tally: Tally, coding: Coding) -> bool:
     fitting = [value for value in tally if coding.stance(value) is not None]
     strays = tally.keys() - fitting
-    if (
-        not fitting
-        or len(tally) > _MANY
-        or (tally.keys() & {"f", "n"} and "m" in tally)
-        or set(tally) == {"f"}
-    ):
+    if not fitting or len(tally) > _MANY:
         return False
     codes = len(strays) <= 2 and all(isinstance(value, int) for value in strays)
     return codes or 2 * sum(tally[value] for value in fitting) >= tally.total()
@@ -137,7 +132,7 @@ def _mostly_answers(tally: Tally, coding: Coding) -> bool:
 
 def _counts_rows(tally: Tally, coding: Coding) -> bool:
     rows = tally.total()
-    counting = rows == len(tally) > 5 and set(tally) in (set(range(rows)), set(range(1, rows + 1)))
+    counting = rows == len(tally) > 7 and set(tally) in (set(range(rows)), set(range(1, rows + 1)))
     return counting and any(coding.stance(value) is None for value in tally)
 
 

@@ -73,7 +73,9 @@ def find_encoding(path: Path, name: str) -> str:
         decoder = codecs.getincrementaldecoder("UTF-8")()
         while block:
             if b"\0" in block and not encoding.startswith(("UTF-16", "UTF-32")):
-                raise InputError(f"{name} is not CSV, xlsx, Parquet or SPSS: it holds binary data")
+                raise InputError(
+                    f"{name} holds a NUL byte: it is damaged, or is not CSV, xlsx, Parquet or SPSS"
+                )
             if len(block) == MAX_LINE and b"\n" not in block and b"\r" not in block:
                 raise InputError(f"{name} has a line longer than the limit of {MAX_LINE:,} bytes")
             try:

@@ -9,11 +9,11 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from mtlib._errors import InputError
-from mtlib.data.cells import YES_NO, answer, distinct
+from mtlib.data.cells import YES_NO, answer, distinct, fold, lookalikes
 from mtlib.data.population import Floats, Ints
 from mtlib.data.tables import Notes, Source, open_table, to_stderr
 
-_NUMBER = re.compile(r"\+?(\d+[.,]?\d*|[.,]\d+)(?:[eE]([-+]?\d{1,3}))?\s*(%?)")
+_NUMBER = re.compile(r"\+?(\d+(?:[.,]\d*)?|[.,]\d+)(?:e([-+]?\d{1,3}))? ?(%?)")
 _OUTCOMES = {1: 1, 0: 0} | {word: int(side > 0) for word, side in YES_NO.items()}
 
 
@@ -46,7 +46,8 @@ def read_forecasts(
     ]
     if by is not None:
         wanted.append((by, "--by", lambda cell: cell or None, "names no group for --by"))
-    with open_table(source, sheet=sheet, notes=notes or to_stderr) as table:
+    notes = notes or to_stderr
+    with open_table(source, sheet=sheet, notes=notes) as table:
         frame = pd.concat(table.chunks(table.columns))
     filled = np.zeros(len(frame), bool)
     for _, cells in frame.items():
@@ -63,11 +64,14 @@ def read_forecasts(
         read.append(values := np.array(list(map(parse, texts)), object)[codes])
         if (bad := np.flatnonzero(pd.isna(values))).size:
             raise table.bad_cell(frame.index[bad[0]], column, texts[codes[bad[0]]], why)
-    return Forecasts(read[0].astype(float), read[1].astype(np.int64), None if by is None else read[2])
+    groups = None if by is None else read[2]
+    for note in lookalikes(() if groups is None else pd.unique(groups)):
+        notes(note)
+    return Forecasts(read[0].astype(float), read[1].astype(np.int64), groups)
 
 
 def _probability(cell: str) -> float | None:
-    if not (number := _NUMBER.fullmatch(cell)):
+    if not (number := _NUMBER.fullmatch(fold(cell).removeprefix("'"))):
         return None
     digits, exponent, percent = number.groups()
     value = float(

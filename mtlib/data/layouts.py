@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from mtlib.data.cells import WORDS, answer, fold, listed
+from mtlib.data.cells import WORDS, answer, counted, fold, listed
 
 Record = Sequence[str]
 
@@ -19,8 +19,8 @@ class Layout(NamedTuple):
     tool: str = ""
 
     def __str__(self) -> str:
-        title = f", below {self.header} title or empty row(s)" if self.header else ""
-        return f"{self.body - self.header} {self.tool}{' ' * bool(self.tool)}header row(s){title}"
+        title = f", below {counted(self.header, 'skipped row')}" if self.header else ""
+        return counted(self.body - self.header, f"{self.tool} header row".strip()) + title
 
 
 def find_layout(head: Sequence[Record]) -> Layout:
@@ -48,15 +48,13 @@ def find_layout(head: Sequence[Record]) -> Layout:
 
 
 def lacks_header(names: Record) -> bool:
-    """Whether these are somebody's answers. Numbers that count up from column to column can be names."""
+    """Whether these are somebody's answers. Numbers can be names if they count up or pass any usual scale."""
     values = [answer(name) for name in names if name]
     numbers = [value for value in values if isinstance(value, int)]
-    if len(numbers) == len(values) and numbers == sorted(set(numbers)):
-        return False
-    answers = numbers + [value for value in values if value in WORDS and len(str(value)) > 1]
-    return len(answers) == len(values) or (
-        len(answers) > len(values) / 2 and len(set(answers)) < len(answers)
-    )
+    words = [value for value in values if value in WORDS and len(str(value)) > 1]
+    if numbers and numbers == sorted(set(numbers)):
+        numbers = [] if numbers[-1] > 10 or numbers[-1] - numbers[0] == len(numbers) - 1 else numbers
+    return len(words) + sum(number <= 10 for number in numbers) > len(values) / 2
 
 
 def unique_names(names: Record) -> tuple[list[str], str]:
@@ -73,11 +71,12 @@ def unique_names(names: Record) -> tuple[list[str], str]:
 
 
 def _is_title(record: Record, below: Sequence[Record]) -> bool:
-    """A lone cell above fuller records, or anything above a fuller and wider record of names."""
+    """A lone cell above fuller records, or a short or gappy record above a fuller one of names."""
     fuller = [other for other in below if _filled(other) > _filled(record)]
-    return bool(fuller) and (
-        _filled(record) == 1
-        or any(_extent(other) > _extent(record) and _all_names(other) for other in fuller)
+    gappy = "" in record[1 : _extent(record)]
+    return any(
+        _filled(record) == 1 or (_extent(other) + gappy > _extent(record) and _all_names(other))
+        for other in fuller
     )
 
 

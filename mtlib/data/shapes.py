@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from scipy import sparse
 
 from mtlib._errors import InputError
-from mtlib.data.cells import Answer, answer, distinct, fold, listed, quoted
+from mtlib.data.cells import Answer, answer, counted, distinct, fold, listed, lookalikes, quoted, text
 from mtlib.data.coding import Coding
 from mtlib.data.columns import Items, check_count, choose, named_items, settle
 from mtlib.data.population import HOLDS, OPPOSES, SILENT, Population, Stances
@@ -39,7 +39,7 @@ def wide_form(
         columns, coding = choose(table, given, notes)
         names = columns
     present = [column for column in columns if column]
-    notes(f"Took {len(present):,} items: {listed(present)}.")
+    notes(f"Took {counted(len(present), 'item')}: {listed(present)}.")
     coder = _Coder(table, coding)
     held = np.zeros(len(columns), bool)
     for chunk in table.chunks(present):
@@ -62,44 +62,44 @@ def long_form(
     who, what, how = roles = _roles(table)
     notes(f"Took {who} as the subject, {what} as the proposition and {how} as the stance.")
     frame = pd.concat(table.chunks(roles))
-    cells = {
-        column: np.array(texts, object)[codes]
-        for column in roles
-        for codes, texts in [distinct(frame[column])]
-    }
-    rows = pd.DataFrame(cells, index=frame.index, dtype=object)
+    rows = frame.apply(_texts)
     rows = rows[(rows != "").any(axis=1)]
     for column in (who, what):
         if (blank := rows[column] == "").any():
             raise table.bad_cell(blank.idxmax(), column, "", "names no subject or proposition")
-    person, subjects = pd.factorize(rows[who])
+    if rows.empty:
+        raise InputError(f"{table.name} has a header and no rows")
+    person, _ = pd.factorize(rows[who])
+    subjects = frame.loc[rows[who].drop_duplicates().index, who]
+    ids = subjects.map(lambda subject: text(subject) if isinstance(subject, str) else subject).to_numpy()
     columns, names = _select(list(rows[what].unique()), items, like, table.name, notes)
-    notes(f"Took {sum(map(bool, columns)):,} items: {listed(filter(None, columns))}.")
+    present = [column for column in columns if column]
+    for note in (f"Took {counted(len(present), 'item')}: {listed(present)}.", *lookalikes(present)):
+        notes(note)
     item = rows[what].map({column: j for j, column in enumerate(columns)})
     rows, person, position = rows[item.notna()], person[item.notna()], item.dropna().to_numpy(int)
     answers = Table(table.name, [how], lambda _: iter([(rows[[how]], 1.0)]), table.form)
     coder = _Coder(table, settle(answers, [how], given))
     stance = coder(rows[how])
     coder.report(given, notes)
-    shape = len(subjects), len(names)
+    shape = len(ids), len(names)
     held, opposed = (
-        sparse.csr_array((stance == side, (person, position)), shape).astype(np.int8)
-        for side in (HOLDS, OPPOSES)
+        sparse.csr_array((stance == side, (person, position)), shape) for side in (HOLDS, OPPOSES)
     )
     for i, j in zip(*held.multiply(opposed).nonzero(), strict=True):
-        first, second = (
-            rows.index[(person == i) & (position == j) & (stance == side)][0] for side in (1, -1)
-        )
+        pair = (person == i) & (position == j)
+        first, second = (rows.index[pair & (stance == side)][0] for side in (HOLDS, OPPOSES))
         raise InputError(
-            f"{table.name} has a conflict: {quoted(subjects[i])} holds {quoted(names[j])} in row {first} "
+            f"{table.name} has a conflict: {quoted(ids[i])} holds {quoted(names[j])} in row {first} "
             f"and opposes it in row {second}. Remove one of them"
         )
-    stances = held - opposed
-    ids = frame[who][~pd.Series(cells[who], frame.index).duplicated() & (cells[who] != "")]
-    typed = (
-        ids.to_numpy() if table.form == "" else subjects.to_numpy()
-    )  # a data frame's subjects keep their type
-    yield stances.toarray() if shape[0] * shape[1] <= _DENSE_CELLS else stances, names, typed, coder.coding
+    stances = held.astype(np.int8) - opposed.astype(np.int8)
+    yield stances.toarray() if len(ids) * len(names) <= _DENSE_CELLS else stances, names, ids, coder.coding
+
+
+def _texts(column: "pd.Series[Any]") -> "pd.Series[Any]":
+    codes, cells = distinct(column)
+    return pd.Series(np.array(cells, object)[codes], column.index, object)
 
 
 class _Coder:

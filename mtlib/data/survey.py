@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 
 from mtlib._errors import InputError
+from mtlib.data.cells import counted
 from mtlib.data.coding import Codes, Coding, Scale
 from mtlib.data.columns import Items
 from mtlib.data.population import SILENT, Population
@@ -107,9 +108,8 @@ def stream_survey(
         table.progress = progress
         index = source.index if isinstance(source, pd.DataFrame) else None
         read = kept = 0
-        for stances, names, ids, settled in (long_form if long else wide_form)(
-            table, items, coding, like, notes
-        ):
+        shape = long_form if long else wide_form
+        for stances, names, ids, settled in shape(table, items, coding, like, notes):
             ids = ids if index is None or long else index.to_numpy()
             read += len(ids)
             if not (keep := (stances != SILENT).sum(axis=1) >= min_answers).all():
@@ -123,5 +123,5 @@ def stream_survey(
             yield Survey(stances, names, ids, subject, settled)
     if not kept and min_answers > 1:
         raise InputError(f"{table.name}: nobody has {min_answers} non-neutral answers; lower --min-answers")
-    dropped = f"; dropped {read - kept:,} with fewer than {min_answers} non-neutral answer(s)"
+    dropped = f"; dropped {read - kept:,} with fewer than {counted(min_answers, 'non-neutral answer')}"
     notes(f"Kept all {kept:,} people." if kept == read else f"Kept {kept:,} of {read:,} people{dropped}.")

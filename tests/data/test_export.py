@@ -1,0 +1,30 @@
+"""CSV output that a spreadsheet will not run."""
+
+import csv
+import io
+
+import pandas as pd
+import pytest
+
+from mtlib.data.export import to_csv
+
+
+def cells(frame):
+    return list(csv.reader(io.StringIO(to_csv(frame))))
+
+
+@pytest.mark.parametrize("name", ["=1+1", "+A1", "-A1", "@SUM(A1)", " =1", "\t=1", '=A1,"b"'])
+@pytest.mark.parametrize("dtype", [object, "string", "category"])
+def test_a_formula_stays_text(name, dtype):
+    frame = pd.DataFrame({name: pd.Series([name], dtype=dtype)})
+    assert cells(frame) == [[f"'{name}"], [f"'{name}"]]
+    assert frame.to_dict("list") == {name: [name]}
+
+
+def test_numbers_and_plain_text_are_untouched():
+    frame = pd.DataFrame({"a": [-0.5, None], "b": [-3, "<script>"], "c": ["-2", "x\r=1"], "d": ["é", None]})
+    assert cells(frame) == [list("abcd"), ["-0.5", "-3", "-2", "é"], ["", "<script>", "x\n=1", ""]]
+
+
+def test_an_empty_table_keeps_its_columns():
+    assert to_csv(pd.DataFrame(columns=["a", "b"])) == "a,b\n"
