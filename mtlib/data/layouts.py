@@ -71,19 +71,24 @@ def unique_names(names: Record) -> tuple[list[str], str]:
 
 
 def _is_title(record: Record, below: Sequence[Record]) -> bool:
-    """A lone cell above fuller records, or a short or gappy record above a fuller one of names."""
-    fuller = [other for other in below if _filled(other) > _filled(record)]
+    """A lone cell above fuller records, or a short or gappy record above the real header."""
     gappy = "" in record[1 : _extent(record)]
-    return any(
-        _filled(record) == 1 or (_extent(other) + gappy > _extent(record) and _all_names(other))
-        for other in fuller
-    )
+    for position, other in enumerate(below):
+        if _filled(other) > _filled(record):
+            rows = below[position + 1 :]
+            wider = 2 * sum(_extent(row) > _extent(record) for row in rows) > len(rows)
+            if _filled(record) == 1 or ((wider or gappy) and _heads(other, rows)):
+                return True
+    return False
 
 
-def _all_names(record: Record) -> bool:
+def _heads(record: Record, rows: Sequence[Record]) -> bool:
+    """Whether the cells could name these rows' columns: none is an answer, a repeat, or seen again below."""
     cells = [fold(cell) for cell in record if cell]
-    return len(set(cells)) == len(cells) and not any(
-        re.fullmatch(r"[-+\d.,% ]+", cell) or (len(cell) > 1 and cell in WORDS) for cell in cells
+    return not (
+        len(set(cells)) < len(cells)
+        or any(re.fullmatch(r"[-+\d.,% ]+", cell) or (len(cell) > 1 and cell in WORDS) for cell in cells)
+        or any(name and name == cell for row in rows for name, cell in zip(record, row, strict=False))
     )
 
 

@@ -197,6 +197,11 @@ def test_google_forms_with_a_repeated_name(saved):
     assert read_survey(path, items=r"Sure\?").items == ("Sure?", "Sure? (2)")
 
 
+def test_a_note_beside_a_row_does_not_make_it_the_header(saved):
+    path = saved("a,b,\nnever,often,came late\noften,never,\n")
+    assert read_survey(path, labels="never,often").to_frame().to_dict("list") == {"a": [-1, 1], "b": [1, -1]}
+
+
 def test_limesurvey(saved):
     path = saved('\ufeff"id";"lastpage";"startlanguage";"G1[SQ1]";"G1[SQ2]"\n"1";"2";"no";"5";"1"\n')
     assert read_survey(path).to_frame().to_dict("list") == {"G1[SQ1]": [1], "G1[SQ2]": [-1]}
@@ -335,7 +340,7 @@ def surveys(draw):
     ending=st.sampled_from(["\n", "\r\n", "\r"]),
     quoting=st.sampled_from([csv.QUOTE_MINIMAL, csv.QUOTE_ALL]),
     spell=st.sampled_from(SPELLINGS),
-    title=st.sampled_from([[], [["Spring survey"]], [["Wave 2, final"], []]]),
+    title=st.sampled_from([[], [["Spring survey"]], [["Wave 2: final"], []]]),
     trailing=st.sampled_from([[], [""]]),
     pack=st.sampled_from([bytes, gzip.compress, lambda content: zipped({"a.csv": content})]),
 )
