@@ -133,7 +133,7 @@ def _mining(populations: Mapping[int, Population], varied: str, miners: Sequence
     for size, population in populations.items():
         pairs = ordered_pairs(population)
         tasks = {design: slow.miner(design, population) for design in miners}
-        for design, seconds in race(tasks, parents=[population.record]).items():
+        for design, seconds in race(tasks, repeats=3, parents=[population.record]).items():
             rows[design, size] = {
                 "seconds": seconds,
                 "pairs": pairs,

@@ -8,7 +8,7 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from functools import cache
-from itertools import accumulate
+from itertools import accumulate, product
 from pathlib import Path
 from typing import Any
 
@@ -49,18 +49,21 @@ def race(
     tasks: Mapping[str, Callable[[], object]],
     *,
     rounds: int = 5,
+    repeats: int = 1,
     patience: float = 0.3,
     parents: Sequence[Evidence] = (),
     clock: Callable[[], float] = time.perf_counter,
 ) -> dict[str, Evidence]:
-    """Each task's best time in seconds. Tasks take turns, and one drops out after `patience` seconds."""
+    """Each task's best time in seconds.
+
+    Tasks take `rounds` turns of `repeats` runs, and one drops out once it has used `patience` seconds.
+    """
     times: dict[str, list[float]] = {name: [] for name in tasks}
-    for _ in range(rounds):
-        for name, task in tasks.items():
-            if sum(times[name]) <= patience:
-                started = clock()
-                task()
-                times[name].append(clock() - started)
+    for _, name, _ in product(range(rounds), tasks, range(repeats)):
+        if sum(times[name]) <= patience:
+            started = clock()
+            tasks[name]()
+            times[name].append(clock() - started)
     return {
         name: on_this_machine(TIMING, "seconds", min(runs), f"best of {len(runs)}", parents, task=name)
         for name, runs in times.items()

@@ -9,7 +9,7 @@ import numpy as np
 from mtlib._errors import InputError
 from mtlib.data.population import HOLDS, OPPOSES, Ints, Population
 from mtlib.mining.counts import PairCounts, count_pairs
-from mtlib.mining.rules import BoundedLift, Mask, Pairs, Rule
+from mtlib.mining.rules import BoundedLift, Mask, Pairs, RateOnly, Rule
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -109,13 +109,16 @@ def mine(
     if not isinstance(counts, PairCounts):
         counts = count_pairs(population, opposed=opposed, items=items, progress=progress)
     support, refute, base_rate = _tables(counts, opposed)
-    item = np.arange(len(base_rate)) % max(len(counts.items), 1)
+    item = np.arange(len(base_rate), dtype=np.int32) % max(len(counts.items), 1)
     distinct = item[:, None] != item
-    candidates = Pairs(
-        support[distinct], refute[distinct], np.broadcast_to(base_rate, distinct.shape)[distinct]
-    )
-    distinct[distinct] = _judged(rule, candidates)
-    return Rules.at(counts, *np.nonzero(distinct), opposed=opposed)
+    base_rate = np.broadcast_to(base_rate, distinct.shape)
+    if rule is None or type(rule) in (RateOnly, BoundedLift):  # each pair is judged alone, so in place
+        distinct &= _judged(rule, Pairs(support, refute, base_rate))
+    else:
+        distinct[distinct] = _judged(rule, Pairs(support[distinct], refute[distinct], base_rate[distinct]))
+    antecedent, consequent = np.divmod(np.flatnonzero(distinct), len(item))
+    pair = antecedent, consequent
+    return Rules(support[pair], refute[pair], base_rate[pair], antecedent, consequent, counts, opposed)
 
 
 def _judged(rule: Rule | None, pairs: Pairs) -> Mask:

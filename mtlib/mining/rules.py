@@ -10,7 +10,7 @@ from scipy import special
 
 from mtlib._errors import InputError
 from mtlib.calibration.intervals import wilson
-from mtlib.data.population import Floats, Ints, share
+from mtlib.data.population import Floats, Ints
 
 Mask = NDArray[np.bool_]
 _SLACK = 1e-12  # thresholds are inclusive, whatever the rounding error
@@ -28,7 +28,8 @@ class Pairs:
     @cached_property
     def rate(self) -> Floats:
         """support / (support + refute); NaN where no holder of P answered Q."""
-        return share(self.support, self.support + self.refute)
+        with np.errstate(invalid="ignore"):
+            return self.support / (self.support + self.refute)
 
     @cached_property
     def lower_bound(self) -> Floats:
@@ -77,8 +78,9 @@ class BoundedLift(RateOnly):
         bar = pairs.base_rate + (self.margin - _SLACK)
         # A bound lies below its rate, so only pairs whose rate clears the bar need one.
         keep = super().__call__(pairs) & (pairs.rate >= bar)
-        support = pairs.support[keep]
-        keep[keep] = wilson(support, support + pairs.refute[keep])[0] >= bar[keep]
+        near = np.unravel_index(np.flatnonzero(keep), keep.shape)
+        support = pairs.support[near]
+        keep[near] = wilson(support, support + pairs.refute[near])[0] >= bar[near]
         return keep
 
 

@@ -20,6 +20,7 @@ from mtlib.mining import counts as counting
 from mtlib.mining import kernel
 from mtlib.mining.counts import BYTES_A_PAIR, count_pairs
 from mtlib.mining.miner import mine
+from mtlib.mining.rules import BoundedLift, RateOnly
 
 CONTAINERS = [np.asarray, sparse.csr_array]
 
@@ -114,13 +115,23 @@ def test_a_sparse_table_is_never_made_dense():
 
 
 @pytest.mark.parametrize("opposed", [False, True])
-def test_the_stated_vocabulary_limit_is_the_real_one(monkeypatch, opposed):
+@pytest.mark.parametrize("rule", [RateOnly(), BoundedLift(margin=0)])
+def test_judging_pairs_in_place_matches_judging_them_flat(rule, opposed):
+    population = Population(drawn(400, 40, 0.8))
+    flat = mine(population, rule=lambda pairs: rule(pairs), opposed=opposed).to_frame()
+    assert len(flat) > 0
+    assert mine(population, rule=rule, opposed=opposed).to_frame().equals(flat)
+
+
+@pytest.mark.parametrize("opposed", [False, True])
+@pytest.mark.parametrize("rule", [None, lambda pairs: BoundedLift()(pairs)])
+def test_the_stated_vocabulary_limit_is_the_real_one(monkeypatch, rule, opposed):
     memory = 300**2 * BYTES_A_PAIR
     monkeypatch.setattr(counting, "_memory", lambda: memory)
     limit = 150 if opposed else 300
     # Every pair is a rule here, which is the most that mining can need.
     widest = Population(np.repeat([[1] * limit, [-1] * limit], 30, axis=0))
-    rules, peak = peak_bytes(lambda: mine([widest, widest], opposed=opposed))
+    rules, peak = peak_bytes(lambda: mine([widest, widest], rule=rule, opposed=opposed))
     assert len(rules) == limit * (limit - 1) * (1 + opposed)
     assert peak < memory
     with pytest.raises(InputError, match=f"{limit + 1} items are too many.* is {limit} items"):
