@@ -43,7 +43,7 @@ def reading_json(path: StrPath, kind: str, newest: int) -> Iterator[dict[str, An
     """Yield what `write_json` wrote. A missing or misshapen part, met in the block, is an `InputError`."""
     try:
         content = json.loads(Path(path).read_bytes())
-        _check_format(content, kind, newest, path)
+        check_format(content, kind, newest, path)
         yield content
     except InputError:
         raise
@@ -51,7 +51,7 @@ def reading_json(path: StrPath, kind: str, newest: int) -> Iterator[dict[str, An
         raise InputError(f"{path} is not a whole {kind} file: {type(error).__name__}: {error}") from None
 
 
-def _check_format(content: object, kind: str, newest: int, where: object) -> None:
+def check_format(content: object, kind: str, newest: int, where: object) -> None:
     """Refuse anything but a `{"format": kind, "version": ...}` object that this release can read."""
     if not isinstance(content, dict) or content.get("format") != kind:
         raise InputError(f"{where} is not in the format {kind}")
@@ -80,7 +80,7 @@ def read_lines(path: Path, kind: str, newest: int, *, after: int = 0) -> Iterato
                 raise InputError(f"{path}, line {number} is not in the format {kind}") from None
             warnings.warn(f"{path}, line {number} was cut short by its writer and is skipped", stacklevel=2)
             continue
-        _check_format(entry, kind, newest, f"{path}, line {number}")
+        check_format(entry, kind, newest, f"{path}, line {number}")
         yield number, entry
 
 

@@ -1,6 +1,7 @@
 """Intervals: the Wilson score interval, and a bootstrap that resamples people."""
 
 from collections.abc import Callable, Iterator, Sequence
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -10,6 +11,7 @@ from scipy import special
 from mtlib._errors import InputError
 from mtlib.data.population import Floats, Ints
 from mtlib.evidence import Check, Evidence, Tool, Uncertainty
+from mtlib.evidence.record import digest
 
 LEVEL = 0.95
 MEAN = Tool("mean", version=1)
@@ -62,6 +64,10 @@ class Bootstrap:
             value = float(statistic(*(np.sum(column, dtype=float) for column in columns)))
             return value, self.interval(statistic(*map(self.sums, columns)))
 
+    def mean(self, column: ArrayLike) -> tuple[float, Uncertainty]:
+        """The mean of a column, with its interval."""
+        return self.of_sums(np.divide, column, np.ones(self.n))
+
     def interval(self, replicates: ArrayLike) -> Uncertainty:
         """The percentile interval, widened for few people as Hesterberg (2015) proposes."""
         if self.people < 2:
@@ -81,9 +87,16 @@ def percentiles(
     values = values[np.isfinite(values)]
     low, high = np.quantile(values, [tail, 1 - tail]) if values.size else (0.0, 0.0)
     if high - low <= 1e-12:
-        reason = "the resamples do not vary" if values.size else "the value is undefined"
+        reason = "the resamples do not vary" if values.size else "no resample gave a value"
         return Uncertainty(n=n, n_effective=n_effective, method=f"no interval: {reason}")
     return Uncertainty(interval=(low, high), level=LEVEL, n=n, n_effective=n_effective, method=method)
+
+
+def centred(replicates: ArrayLike, value: float, low: float = 0.0, high: float = 1.0) -> Floats:
+    """Replicates moved to centre on `value`, for a statistic that resampling noise itself inflates."""
+    values = np.asarray(replicates, float)
+    values = values[np.isfinite(values)]
+    return np.clip(values - np.median(values) + value, low, high) if values.size else values
 
 
 def codes(labels: ArrayLike) -> Ints:
@@ -110,10 +123,25 @@ def mean(
     (3.5, 30, 6)
     """
     column = np.asarray(values, float)
-    value, doubt = Bootstrap(len(column), people, seed=seed, unit=unit).of_sums(
-        np.divide, column, np.ones(len(column))
-    )
+    value, doubt = Bootstrap(len(column), people, seed=seed, unit=unit).mean(column)
     return MEAN.record(quantity, value, uncertainty=doubt, parents=parents, seeds=[seed])
+
+
+@MEAN.measures
+def average(records: Sequence[Evidence], *, unit: str = "trials", seed: int = 0) -> Evidence:
+    """The mean of one measurement over trials, each a fresh draw of people. Undefined ones are left out."""
+    first, values = records[0], np.array([float(record) for record in records])
+    values = values[np.isfinite(values)]
+    value, doubt = Bootstrap(len(values), range(len(values)), seed=seed, unit=unit).mean(values)
+    return MEAN.record(
+        first.observable.partition(".")[2],
+        value,
+        subject=replace(first.subject, cases=digest([record.subject.cases for record in records])),
+        uncertainty=replace(doubt, n=sum(record.uncertainty.n or 1 for record in records)),
+        gauge=first.gauge,
+        parents=records,
+        seeds=[seed],
+    )
 
 
 @MEAN.graded_by
@@ -125,3 +153,4 @@ def _known_means() -> Iterator[Check]:
     }.items():
         yield Check.near(f"{case}: mean", record, 0.5)
         yield Check.near(f"{case}: interval width", np.ptp(record.uncertainty.interval or 0), 0.098, 0.01)
+    yield Check.near("trials of 1, 2 and 6", average([mean([1]), mean([2]), mean([6])]), 3)

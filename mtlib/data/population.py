@@ -85,7 +85,7 @@ class Population:
 
     def take(self, rows: slice | ArrayLike, *, split: str = "") -> "Population":
         """Some of the people, by position or mask. `split` describes the choice on evidence cards."""
-        picked: Any = rows if isinstance(rows, slice) else np.asarray(rows)
+        picked: Any = rows if isinstance(rows, slice) else np.arange(len(self))[rows]
         subject = replace(self.subject, split=split) if split else self.subject
         return Population(self.stances[picked], self.items, ids=self.ids[picked], subject=subject)
 

@@ -98,9 +98,9 @@ def locate(dataset: Dataset) -> Path:
 
 
 def _checkout_data() -> list[Path]:
-    """The data/ folder of the checkout that holds the working directory, if one does."""
-    roots = (folder for folder in (Path.cwd(), *Path.cwd().parents) if (folder / "_toc.yml").is_file())
-    return [root / "data" for root in roots][:1]
+    """The data/ folder of the checkout that holds the working directory, or else this code."""
+    folders = (Path.cwd(), *Path.cwd().parents, Path(__file__).parents[2])
+    return [folder / "data" for folder in folders if (folder / "_toc.yml").is_file()][:1]
 
 
 def read(dataset: Dataset, *, min_answers: int | None = None) -> Population:

@@ -15,6 +15,8 @@ def printed(value: Value, spec: str = "") -> str:
     """
     if isinstance(value, Mapping):
         return "; ".join(f"{key}: {printed(part)}" for key, part in value.items())
+    if isinstance(value, tuple) and len(value) > 20:
+        return f"{len(value):,} entries"
     if isinstance(value, tuple):
         return ", ".join(printed(part, spec) for part in value)
     if value is None or isinstance(value, bool | str):

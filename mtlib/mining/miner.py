@@ -85,6 +85,41 @@ class Rules(Pairs):
         ends = {"antecedent": names[self.antecedent], "consequent": names[self.consequent]}
         return pd.DataFrame(ends | {name: getattr(self, name) for name in figures})
 
+    def to_mlxtend(self) -> "pd.DataFrame":
+        """The rules in the columns of mlxtend's `association_rules`, where `lift` is a ratio.
+
+        A silence stays a silence: `confidence` is our rate and `consequent support` our base rate, both
+        among those who answered the consequent, as is `antecedent support`. With no silences, every
+        figure equals mlxtend's.
+        """
+        import pandas as pd
+
+        answered = np.tile(self.counts.holders + self.counts.opposers, 2)[self.consequent]
+        p, q, both = (self.support + self.refute) / answered, self.base_rate, self.support / answered
+        names = [frozenset([name]) for name in self.propositions]
+        with np.errstate(divide="ignore", invalid="ignore"):
+            zhang, certainty = (
+                (both - p * q) / np.maximum(both * (1 - p), p * (q - both)),
+                self.lift / (1 - q),
+            )
+            columns = {
+                "antecedents": [names[j] for j in self.antecedent],
+                "consequents": [names[j] for j in self.consequent],
+                "antecedent support": p,
+                "consequent support": q,
+                "support": both,
+                "confidence": self.rate,
+                "lift": self.rate / q,
+                "representativity": answered / self.counts.people,
+                "leverage": both - p * q,
+                "conviction": np.where(self.refute == 0, np.inf, (1 - q) / (1 - self.rate)),
+                "zhangs_metric": np.where(np.isfinite(zhang), zhang, 0),
+                "jaccard": both / (p + q - both),
+                "certainty": np.where(q == 1, 0, certainty),
+                "kulczynski": (self.rate + both / q) / 2,
+            }
+        return pd.DataFrame(columns)
+
 
 def mine(
     population: Any,

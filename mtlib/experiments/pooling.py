@@ -1,0 +1,120 @@
+"""The pooling worlds of the paper's Section 6, run on the engine's own miner and bank."""
+
+from collections.abc import Iterator
+from dataclasses import asdict, dataclass, replace
+
+import numpy as np
+
+from mtlib._errors import InputError
+from mtlib.calibration.intervals import Bootstrap
+from mtlib.data.population import HOLDS, OPPOSES, SILENT, Population
+from mtlib.evidence import Check, Evidence, Subject, Tool
+from mtlib.mining.miner import Rules, mine
+from mtlib.mining.pooling import Bank
+from mtlib.mining.rules import BoundedLift, Mask, Rule, rule_name
+
+POOLING = Tool("pooling", version=1)
+ANTECEDENTS, CONSEQUENTS = 5, 4
+PEERS, PEER_PEOPLE, YOUNG, STRANGERS, DISCLOSED = 8, 40, 6, 120, 0.3
+_ITEMS = [f"P{i}" for i in range(ANTECEDENTS)] + [f"Q{i}" for i in range(CONSEQUENTS)]
+_READINGS = ("published", "fair", "fair_every_guess", "shuffled", "shuffled_fair", "holding")
+
+
+@dataclass(frozen=True)
+class World:
+    """Each antecedent is held with chance `holding` and linked to each consequent with chance `linking`.
+    With chance `divergence`, a population draws a link afresh."""
+
+    holding: float
+    linking: float
+    divergence: float = 0.0
+
+    def people(self, links: Mask, count: int, rng: np.random.Generator) -> Population:
+        """One population, under its own variation on the shared links."""
+        own = np.where(
+            rng.random(links.shape) < self.divergence, rng.random(links.shape) < self.linking, links
+        )
+        antecedents = rng.random((count, ANTECEDENTS)) < self.holding
+        consequents = rng.random((count, CONSEQUENTS)) < np.where(antecedents @ own, 0.85, 0.25)
+        return Population(
+            np.hstack([np.where(antecedents, HOLDS, SILENT), np.where(consequents, HOLDS, OPPOSES)]), _ITEMS
+        )
+
+
+WORLDS = {"sparse": World(0.20, 0.20), "middle": World(0.30, 0.25), "saturated": World(0.45, 0.40)}
+
+
+def _trial(world: World, rule: Rule, rng: np.random.Generator) -> list[float]:
+    def mined(people: Population) -> Rules:
+        rules = mine(people, rule=rule)
+        return rules.take((rules.antecedent < ANTECEDENTS) & (rules.consequent >= ANTECEDENTS))
+
+    links, bank = rng.random((ANTECEDENTS, CONSEQUENTS)) < world.linking, Bank()
+    for peer in range(PEERS):
+        bank.contribute(str(peer), mined(world.people(links, PEER_PEOPLE, rng)))
+    home = world.people(links, YOUNG + STRANGERS, rng)
+    strangers = home.take(slice(YOUNG, None))
+    borrowed, local = (
+        rules.fires(strangers)[:, ANTECEDENTS:] for rules in (bank.rules(), mined(home.take(slice(YOUNG))))
+    )
+    held = strangers.dense()[:, ANTECEDENTS:] == HOLDS
+    told, unrelated, marginal = rng.random(held.shape) < DISCLOSED, rng.permutation(held), borrowed & ~local
+
+    def lift(guessed: Mask, outcome: Mask) -> float:
+        return float((outcome - outcome.mean(axis=0))[guessed].mean()) if guessed.any() else np.nan
+
+    return [
+        lift(marginal & ~(told & held), held),
+        lift(marginal & ~told, held),
+        lift(borrowed & ~told, held),
+        lift(marginal & ~(told & unrelated), unrelated),
+        lift(marginal & ~told, unrelated),
+        float(held.mean()),
+    ]
+
+
+@POOLING.measures
+def pooling(
+    world: World, *, rule: Rule | None = None, standard_error: float = 0.0045, seed: int = 0
+) -> dict[str, Evidence]:
+    """The lift of guesses that only the bank makes, as a mean over the trials that made one.
+
+    As `published`, only held consequents are ever disclosed, and so taken out of the guessing. `fair`
+    discloses held and opposed alike, and `fair_every_guess` also counts guesses that a local rule
+    shares. `shuffled` and `shuffled_fair` deal the consequents out afresh among the strangers.
+    `holding` is the share of consequents held. Trials run by the hundred, up to ten thousand, until
+    the `standard_error` of the published lift is below the one asked for.
+    """
+    if standard_error <= 0:
+        raise InputError(f"standard_error must be above 0, not {standard_error}")
+    rule, rng, rows, error = rule or BoundedLift(), np.random.default_rng(seed), [], np.inf
+    while not error < standard_error and len(rows) < 10_000:
+        rows += [_trial(world, rule, rng) for _ in range(100)]
+        lifts = [row[0] for row in rows if not np.isnan(row[0])]
+        error = np.std(lifts, ddof=1) / np.sqrt(len(lifts)) if len(lifts) > 30 else np.inf
+    readings = {}
+    for name, column in zip(_READINGS, np.transpose(rows), strict=True):
+        made = column[~np.isnan(column)]
+        readings[name] = Bootstrap(len(made), range(len(made)), seed=seed, unit="trials").mean(made)
+    readings["standard_error"] = (
+        error,
+        replace(readings["published"][1], interval=None, level=None, method="over trials"),
+    )
+    subject, config = Subject(source=f"pooling world {asdict(world)}"), {"rule": rule_name(rule)}
+    return {
+        name: POOLING.record(name, value, subject=subject, uncertainty=doubt, config=config, seeds=[seed])
+        for name, (value, doubt) in readings.items()
+    }
+
+
+@POOLING.graded_by
+def _known_worlds() -> Iterator[Check]:
+    def read(linking: float) -> dict[str, Evidence]:
+        return pooling(World(0.2, linking), rule=lambda pairs: pairs.support > 5, standard_error=1)
+
+    linked, unlinked, base = read(1), read(0), 0.85 - 0.6 * 0.8**ANTECEDENTS
+    yield Check.near("every pair linked: share holding", linked["holding"], base, 0.01)
+    yield Check.near("every pair linked: fair lift", linked["fair"], 0.85 - base, 0.01)
+    yield Check.near("every pair linked: published lift", linked["published"], 0.595 / 0.745 - base, 0.01)
+    yield Check.near("every pair linked, then shuffled: fair lift", linked["shuffled_fair"], 0, 0.01)
+    yield Check.near("no pair linked: share holding", unlinked["holding"], 0.25, 0.01)

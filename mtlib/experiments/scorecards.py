@@ -1,0 +1,82 @@
+"""Grading rules and estimators, yours included, on worlds with a known answer.
+
+A failure here is a finding about the rule. It lowers no measurement's trust, which rests on the
+scorecard of the tool that measured.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from mtlib.beliefs.confidence import Estimator
+from mtlib.beliefs.expectation import Expectation
+from mtlib.beliefs.installation import Installation
+from mtlib.calibration.forecasts import Forecasts
+from mtlib.calibration.scores import calibration
+from mtlib.data.population import Population
+from mtlib.data.synthetic import planted
+from mtlib.evidence import Check, Evidence, passed
+from mtlib.evidence.tool import scorecard
+from mtlib.mining.rules import Rule, rule_name
+from mtlib.mining.structure import recovery
+
+STRENGTHS = {"weak": 0.4, "medium": 0.6, "strong": 0.8}
+HIT_RATES = {"rare": 0.3, "usual": 0.66, "common": 0.9}
+
+
+class Grade(NamedTuple):
+    """A scorecard, and the measurements that it was drawn up from."""
+
+    scorecard: Evidence
+    readings: dict[str, Evidence]
+
+    @property
+    def passed(self) -> bool:
+        return passed(self.scorecard)
+
+
+def grade_rule(rule: Rule, *, seed: int = 0) -> Grade:
+    """On items of uneven popularity, nine in ten rules must lie within a planted factor, at each of
+    three strengths; and where the items are independent, at most one pair in a hundred may be a rule."""
+    readings, checks = {}, []
+    for name, strength in (STRENGTHS | {"false_rules": 0}).items():
+        world, key = planted(popularity=0.55, spread=0.3, strength=strength, seed=seed)
+        read = recovery(world, rule=rule, factors=key, resamples=50, seed=seed)
+        readings[name] = read["within_factor" if strength else "rules"]
+        bounds = (0.9, 1) if strength else (0, len(key) * (len(key) - 1) // 100)
+        checks.append(
+            Check(
+                f"{name} structure: within factor" if strength else "independent items: rules",
+                readings[name],
+                *bounds,
+            )
+        )
+    return Grade(scorecard(f"rule {rule_name(rule)}", 1, checks), readings)
+
+
+def settled_confidence(
+    estimator: Estimator | None, hit_rate: float, *, verdicts: int = 4000, seed: int = 0
+) -> Evidence:
+    """Mean confidence in one local rule that is right at `hit_rate`, over the later half of its verdicts."""
+    installation = Installation("one rule", estimator=estimator, look_alikes=False)
+    installation.observe_population(Population([[1, 1]] * 20 + [[-1, -1]] * 20, ["P", "Q"]))
+    installation.mine()
+    outcomes = np.random.default_rng(seed).permutation(verdicts) < hit_rate * verdicts
+    confidences = []
+    for stranger, outcome in enumerate(outcomes):
+        installation.observe(f"stranger {stranger}", {"P": True})
+        guess = installation.expect(f"stranger {stranger}", "Q")
+        confidences.append(guess.confidence if isinstance(guess, Expectation) else np.nan)
+        installation.observe(f"stranger {stranger}", {"Q": outcome})
+        installation.settle()
+    later = slice(verdicts // 2, None)
+    return calibration(Forecasts(confidences[later], outcomes[later], seed=seed))["mean_forecast"]
+
+
+def grade_estimator(estimator: Estimator, *, seed: int = 0) -> Grade:
+    """Given a long record, confidence must settle within 0.03 of the rule's hit rate, at each of three rates."""
+    readings = {name: settled_confidence(estimator, rate, seed=seed) for name, rate in HIT_RATES.items()}
+    checks = [
+        Check.near(f"a rule right at {rate}", readings[name], rate, 0.03) for name, rate in HIT_RATES.items()
+    ]
+    return Grade(scorecard(f"estimator {rule_name(estimator)}", 1, checks), readings)

@@ -1,0 +1,208 @@
+"""The hide-one-answer trials behind Tables 1 and 2, run on the engine that users run."""
+
+import random
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from mtlib._errors import InputError
+from mtlib.beliefs.confidence import Estimator
+from mtlib.beliefs.expectation import Expectation
+from mtlib.beliefs.installation import Installation
+from mtlib.calibration.forecasts import Forecasts
+from mtlib.calibration.intervals import average
+from mtlib.calibration.scores import brier, calibration, skill
+from mtlib.data.population import Population
+from mtlib.data.synthetic import planted
+from mtlib.evidence import Check, Evidence, Tool, Uncertainty
+from mtlib.evidence.tool import origin
+from mtlib.mining.pooling import Bank
+from mtlib.mining.rules import BoundedLift, Rule, rule_name
+
+HARNESS = Tool("trials", version=1)
+
+
+def _shuffled(population: Population, seed: int) -> tuple[list[int], random.Random]:
+    order, generator = list(range(len(population))), random.Random(seed)
+    generator.shuffle(order)
+    return order, generator
+
+
+def sample(population: Population, size: int, *, seed: int = 1) -> Population:
+    """The first `size` people after `random.Random(seed).shuffle`, which is how the paper sampled."""
+    if not 1 <= size <= len(population):
+        raise InputError(f"cannot sample {size} of {len(population):,} people")
+    return population.take(_shuffled(population, seed)[0][:size], split=f"first {size} of shuffle {seed}")
+
+
+@dataclass(frozen=True)
+class Guesses:
+    """One row for each scored stranger: trial, person, item, outcome, borrowed, and confidence (NaN: no guess)."""
+
+    frame: pd.DataFrame
+    design: Evidence
+
+    def forecasts(self, probability: Any = None, *, trial: int | None = None) -> Forecasts:
+        """The guesses of one trial, or of all pooled. `probability` puts other forecasts in their place."""
+        made = self.made if trial is None else self.made[self.made.trial == trial]
+        probability = made.confidence if probability is None else probability
+        return Forecasts(probability, made.outcome, people=made.person, parents=[self.design])
+
+    @property
+    def made(self) -> pd.DataFrame:
+        """The rows where the installation guessed."""
+        return self.frame.dropna(subset="confidence")
+
+    @HARNESS.measures
+    def coverage(self) -> dict[str, Evidence]:
+        """Means over trials: `all_guesses`; `covered`, those only the bank made; and their `marginal_lift`."""
+        per_trial = []
+        for trial, rows in self.frame.groupby("trial"):
+            surprise = rows.outcome - rows.groupby("item").outcome.transform("mean")
+            read = {
+                "all_guesses": rows.confidence.count(),
+                "covered": rows.borrowed.sum(),
+                "marginal_lift": surprise[rows.borrowed].mean(),
+            }
+            one = Uncertainty(n=len(rows), n_effective=len(rows), method="one trial")
+            per_trial.append(
+                {
+                    name: HARNESS.record(
+                        name, value, uncertainty=one, parents=[self.design], config={"trial": trial}
+                    )
+                    for name, value in read.items()
+                }
+            )
+        return _averaged(per_trial)
+
+    def scores(self) -> dict[str, Evidence]:
+        """Means over trials: `brier`, `skill` against each trial's own hit rate, `mean_forecast`, `hit_rate`."""
+        if self.made.empty:
+            raise InputError("the installation made no guess, so there is nothing to score: lower the margin")
+        per_trial = []
+        for trial in self.made.trial.unique():
+            forecasts = self.forecasts(trial=trial)
+            rates = {
+                name: record
+                for name, record in calibration(forecasts).items()
+                if name in ("mean_forecast", "hit_rate")
+            }
+            per_trial.append({"brier": brier(forecasts), "skill": skill(forecasts), **rates})
+        return _averaged(per_trial)
+
+
+def _averaged(per_trial: list[dict[str, Evidence]]) -> dict[str, Evidence]:
+    return {name: average([trial[name] for trial in per_trial]) for name in per_trial[0]}
+
+
+class Trials:
+    """For each trial, a fresh shuffle in which `peers` installations mine `sample_size` people each
+    and fill a bank. Trial k is seeded with `seed` + k, counting from zero."""
+
+    def __init__(
+        self,
+        population: Population,
+        *,
+        rule: Rule | None = None,
+        trials: int = 5,
+        peers: int = 12,
+        sample_size: int = 250,
+        seed: int = 1,
+    ) -> None:
+        if min(trials, peers, sample_size) < 1 or peers * sample_size >= len(population):
+            raise InputError(
+                f"cannot run {trials} trials of {peers} peers × {sample_size} on {len(population):,} people"
+            )
+        answering = np.flatnonzero(population.answers())
+        self.population = Population(
+            population.stances[answering], population.items, subject=population.subject
+        )
+        self.rule: Rule = rule or BoundedLift()
+        self._settings = {"rule": rule_name(self.rule), "peers": peers, "sample_size": sample_size}
+        self._pooled = peers * sample_size
+        self._shuffles = {k: _shuffled(self.population, k) for k in range(seed, seed + trials)}
+        self.banks = {k: Bank() for k in self._shuffles}
+        for k, (order, _) in self._shuffles.items():
+            for peer in range(peers):
+                self._installation(f"peer {peer}", order[peer * sample_size :][:sample_size]).contribute(
+                    self.banks[k]
+                )
+
+    def peers(self, trial: int) -> Population:
+        """The people whom a trial's peers mined."""
+        return self.population.take(self._shuffles[trial][0][: self._pooled], split=f"peers of trial {trial}")
+
+    def guesses(
+        self, estimator: Estimator | None = None, *, young: int = 6, strangers: int = 400, warm_up: int = 0
+    ) -> Guesses:
+        """A young installation mines `young` people, borrows from the bank, and meets strangers in turn.
+
+        One answer of each is hidden, guessed at, then revealed. The first `warm_up` are not scored.
+        """
+        first, needed = self._pooled + young, self._pooled + young + warm_up + strangers
+        if needed > len(self.population) or strangers < 1:
+            raise InputError(
+                f"these trials take {needed:,} people and a stranger; there are {len(self.population):,}"
+            )
+        rows, items, stances = [], self.population.items, self.population.dense()
+        for k, (order, shuffler) in self._shuffles.items():
+            generator = random.Random()
+            generator.setstate(shuffler.getstate())
+            installation = self._installation("young", order[self._pooled : first], estimator)
+            installation.mine()
+            installation.borrow(self.banks[k])
+            for met, person in enumerate(order[first:needed]):
+                known = {
+                    item: stance > 0
+                    for item, stance in zip(items, stances[person].tolist(), strict=True)
+                    if stance
+                }
+                item = generator.choice(sorted(known))
+                outcome = known.pop(item)
+                installation.observe(str(person), known)
+                guess = installation.expect(str(person), item)
+                installation.observe(str(person), {item: outcome})
+                installation.settle()
+                if met >= warm_up:
+                    said = (
+                        (guess.borrowed, guess.confidence)
+                        if isinstance(guess, Expectation)
+                        else (False, np.nan)
+                    )
+                    rows.append((k, person, item, float(outcome), *said))
+        design = Evidence(
+            kind="data",
+            observable="hidden answers",
+            value=self._settings | {"young": young, "warm_up": warm_up, "strangers": strangers},
+            subject=replace(self.population.record.subject, split="strangers, one answer hidden"),
+            provenance=origin(parents=[self.population.record], seeds=self._shuffles),
+        )
+        return Guesses(
+            pd.DataFrame(rows, columns=["trial", "person", "item", "outcome", "borrowed", "confidence"]),
+            design,
+        )
+
+    def _installation(self, name: str, people: list[int], estimator: Estimator | None = None) -> Installation:
+        installation = Installation(name, rule=self.rule, estimator=estimator, look_alikes=False, cap=None)
+        installation.observe_population(self.population.take(people))
+        return installation
+
+
+@HARNESS.graded_by
+def _known_worlds() -> Iterator[Check]:
+    def read(strength: float, rule: Rule) -> dict[str, Evidence]:
+        world, _ = planted(900, factors=2, items=2, popularity=0.5, strength=strength)
+        return (
+            Trials(world, rule=rule, trials=1, peers=2, sample_size=100)
+            .guesses(young=0, strangers=600)
+            .coverage()
+        )
+
+    twins, noise = read(1, BoundedLift()), read(0, lambda pairs: pairs.support > 0)
+    yield Check.near("twin items held by half: lift", twins["marginal_lift"], 0.5, 0.06)
+    yield Check.near("twin items held by half: guesses of 600", twins["covered"], 300, 40)
+    yield Check.near("independent items: lift", noise["marginal_lift"], 0, 0.03)
+    yield Check.near("independent items, every pair a rule: guesses of 600", noise["all_guesses"], 525, 25)

@@ -1,0 +1,106 @@
+"""Whether rules find structure: within-factor rate against chance, and the popularity of what they predict."""
+
+from collections.abc import Iterator, Mapping, Sequence
+
+import numpy as np
+
+from mtlib._errors import InputError
+from mtlib.calibration.intervals import centred, codes, percentiles
+from mtlib.data.population import Floats, Ints, Population, share
+from mtlib.data.synthetic import planted
+from mtlib.evidence import Check, Evidence, Tool
+from mtlib.mining.miner import Rules, mine
+from mtlib.mining.rules import BoundedLift, Rule, rule_name
+
+RECOVERY = Tool("recovery", version=1)
+Factors = Mapping[str, str]
+
+
+def factor_numbers(items: Sequence[str], factors: Factors) -> Ints:
+    """Each item's factor as a number, or -1 for an item that the key leaves out."""
+    numbers = {factor: number for number, factor in enumerate(dict.fromkeys(factors.values()))}
+    if not any(item in factors for item in items):
+        raise InputError(f"the factor key names none of the items, such as {', '.join(items[:5])}")
+    return np.array([numbers[factors[item]] if item in factors else -1 for item in items])
+
+
+def _readings(rules: Rules, factors: Factors | None, base_rates: Floats) -> dict[str, float]:
+    rates = np.concatenate([base_rates, 1 - base_rates])[rules.consequent]
+    read = {"rules": len(rules), "consequent_base_rate": float(share(rates.sum(), len(rules)))}
+    if factors is not None:
+        factor = np.tile(factor_numbers(rules.items, factors), 2)
+        p, q = factor[rules.antecedent], factor[rules.consequent]
+        keyed = (p >= 0) & (q >= 0)
+        read["within_factor"] = float(share((p == q)[keyed].sum(), keyed.sum()))
+    return read
+
+
+@RECOVERY.measures
+def chance(factors: Factors) -> Evidence:
+    """The share of ordered pairs of distinct items that lie within one factor.
+
+    >>> round(chance({"a": "X", "b": "X", "c": "Y", "d": "Y"}).value, 3)
+    0.333
+    """
+    sizes = np.bincount(codes(list(factors.values())))
+    return RECOVERY.record(
+        "chance", share(sizes @ (sizes - 1), len(factors) * (len(factors) - 1)), config=factors
+    )
+
+
+@RECOVERY.measures
+def recovery(
+    sample: Population,
+    *,
+    rule: Rule | None = None,
+    factors: Factors | None = None,
+    opposed: bool = False,
+    drawn_from: Population | None = None,
+    resamples: int = 200,
+    seed: int = 0,
+) -> dict[str, Evidence]:
+    """Mine a sample, and measure `rules`, `consequent_base_rate` and, given a key, `within_factor`.
+
+    A rule on an item that the key leaves out does not enter `within_factor`.
+    Intervals mine again on resampled people. If the sample was `drawn_from` a larger population,
+    they are fresh samples of the same size from it, and base rates are that population's.
+    """
+    rule, pool = rule or BoundedLift(), sample if drawn_from is None else drawn_from
+    base_rates, rng = pool.base_rates(), np.random.default_rng(seed)
+    read = _readings(mine(sample, rule=rule, opposed=opposed), factors, base_rates)
+    draws = (pool.take(rng.integers(len(pool), size=len(sample))) for _ in range(resamples))
+    again = [_readings(mine(draw, rule=rule, opposed=opposed), factors, base_rates) for draw in draws]
+    method = "bootstrap over people" if drawn_from is None else "fresh samples of as many people"
+    records = {}
+    for name, value in read.items():
+        replicates = np.array([reading[name] for reading in again], float)
+        if drawn_from is None:
+            replicates = centred(replicates, value, high=np.inf if name == "rules" else 1)
+        records[name] = RECOVERY.record(
+            name,
+            value,
+            uncertainty=percentiles(replicates, len(sample), len(sample), method),
+            parents=tuple(dict.fromkeys([sample.record, pool.record])),
+            config={"rule": rule_name(rule), "factors": factors, "opposed": opposed, "resamples": resamples},
+            seeds=[seed],
+        )
+    return records
+
+
+@RECOVERY.graded_by
+def _known_rules() -> Iterator[Check]:
+    world, key = planted(60, strength=1, popularity=0.5)
+    rng = np.random.default_rng(0)
+
+    def read(rule: Rule) -> dict[str, Evidence]:
+        return recovery(world, rule=rule, factors=key, resamples=0)
+
+    exact = read(lambda pairs: pairs.refute == 0)
+    yield Check.near("the planted rules: within factor", exact["within_factor"], 1)
+    yield Check.near("the planted rules: count", exact["rules"], 5 * 10 * 9)
+    yield Check.near(
+        "the planted rules: consequent base rate", exact["consequent_base_rate"], (world.dense() > 0).mean()
+    )
+    random = read(lambda pairs: rng.random(pairs.support.shape) < 0.5)
+    yield Check.near("random rules: within factor", random["within_factor"], 9 / 49, 0.03)
+    yield Check.near("chance for five factors of ten", chance(key), 9 / 49)
