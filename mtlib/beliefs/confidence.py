@@ -10,13 +10,15 @@ PRIOR, PRIOR_WEIGHT = 0.35, 20
 class Grounds:
     """What an estimator knows when an expectation is formed.
 
-    A verdict on confidence x adds 1 − x to its source's weighted `wins`, or x to its `losses`.
-    `house` is the house rate over all sources. `trials` (support + refute) and `lower_bound`
-    describe the rule that fired, and are zero for a look-alike.
+    A verdict on confidence x adds 1 − x to its source's weighted `wins`, or x to its `losses`;
+    `supported` and `refuted` count the same verdicts plainly. `house` is the house rate over all sources.
+    `trials` (support + refute) and `lower_bound` describe the rule that fired, and are 0 for a look-alike.
     """
 
     wins: float = 0.0
     losses: float = 0.0
+    supported: int = 0
+    refuted: int = 0
     house: float = PRIOR
     borrowed: bool = False
     trials: int = 0

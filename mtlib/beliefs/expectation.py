@@ -11,13 +11,13 @@ class Refusal(StrEnum):
     """Why nothing was said."""
 
     UNKNOWN_ITEM = "unknown-item"
-    """The item has never been answered both ways, or never seen."""
+    """Nobody has answered the item."""
     NOTHING_KNOWN = "nothing-known"
     """No usable answer of this subject is known."""
     NOT_SILENT = "not-silent"
     """The subject has answered already."""
     NO_GROUNDS = "no-grounds"
-    """No rule fires and no look-alike has a claim to lend."""
+    """Nothing known of this subject bears on the item."""
 
 
 class Status(StrEnum):

@@ -16,7 +16,7 @@ class Hypotheses:
     def __init__(self, expectations: Iterable[Expectation] = ()) -> None:
         self.all: list[Expectation] = []
         self.live: dict[tuple[str, str], int] = {}
-        self._records: dict[tuple[str, ...], tuple[float, float]] = {}
+        self._records: dict[tuple[str, ...], tuple[float, float, int, int]] = {}
         self._formed: set[tuple[str, str, str, str]] = set()
         self._wins = self._losses = 0.0
         for expectation in expectations:
@@ -28,9 +28,9 @@ class Hypotheses:
         # Verdicts weigh hundredths; rounding keeps the rate free of the order in which they were summed.
         return house_rate(round(self._wins, 9), round(self._losses, 9))
 
-    def record(self, origin: str, source: str, proposition: str) -> tuple[float, float]:
-        """The weighted wins and losses of the rule or look-alike behind a claim."""
-        return self._records.get(_generator(origin, source, proposition), (0.0, 0.0))
+    def record(self, origin: str, source: str, proposition: str) -> tuple[float, float, int, int]:
+        """The weighted wins and losses, then their plain counts, of the rule or look-alike behind a claim."""
+        return self._records.get(_generator(origin, source, proposition), (0.0, 0.0, 0, 0))
 
     def is_new(self, subject: str, proposition: str, origin: str, source: str) -> bool:
         """Whether this claim has no live expectation, and never had one from this source."""
@@ -82,8 +82,13 @@ class Hypotheses:
             won = settled.status is Status.SUPPORTED
             win, loss = (1 - settled.confidence, 0.0) if won else (0.0, settled.confidence)
             generator = settled.origin, settled.source, settled.proposition
-            wins, losses = self.record(*generator)
-            self._records[_generator(*generator)] = round(wins + win, 9), round(losses + loss, 9)
+            wins, losses, supported, refuted = self.record(*generator)
+            self._records[_generator(*generator)] = (
+                round(wins + win, 9),
+                round(losses + loss, 9),
+                supported + won,
+                refuted + (not won),
+            )
             self._wins, self._losses = self._wins + win, self._losses + loss
 
 

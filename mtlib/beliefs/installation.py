@@ -230,10 +230,14 @@ class Installation:
             if not isinstance(forecast, Refusal):
                 p = forecast.probability
                 return p if candidate.holds else 1 - p, forecast.because
-        wins, losses = self._hypotheses.record(candidate.origin, candidate.source, candidate.proposition)
+        wins, losses, supported, refuted = self._hypotheses.record(
+            candidate.origin, candidate.source, candidate.proposition
+        )
         grounds = Grounds(
             wins=wins,
             losses=losses,
+            supported=supported,
+            refuted=refuted,
             house=self.house_rate,
             borrowed=candidate.borrowed,
             trials=candidate.trials,
