@@ -7,7 +7,7 @@ import warnings
 import typer
 
 from mtlib._errors import InputError
-from mtlib.cli import mine
+from mtlib.cli import audit, bench, evidence, mine, predict, score
 
 app = typer.Typer(
     help="Audit a survey, a mining rule or a confidence score.",
@@ -15,9 +15,11 @@ app = typer.Typer(
     add_completion=False,
     pretty_exceptions_enable=False,
     rich_markup_mode=None,
-    callback=lambda: None,
 )
-app.command()(mine.mine)
+for command in (audit.audit, mine.mine, predict.predict, score.score):
+    app.command()(command)
+app.add_typer(evidence.app, name="evidence")
+app.add_typer(bench.app, name="bench")
 
 
 def main() -> None:

@@ -1,5 +1,8 @@
-"""Options that commands share, so that each is spelt and explained once."""
+"""What commands share: options, each spelt and explained once, and the sign that work is under way."""
 
+import sys
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from typing import Annotated
 
 from typer import Option
@@ -43,3 +46,18 @@ Margin = Annotated[
     float | None,
     Option("--margin", metavar="X", help="How far a rule must clear its base rate; 0.1 under bounded lift."),
 ]
+
+
+@contextmanager
+def working(step: str) -> Iterator[Callable[[str], object]]:
+    """Show the current step and the time spent, on a terminal only. Yields a function to name the next."""
+    from rich.console import Console
+    from rich.progress import Progress, SpinnerColumn, TimeElapsedColumn
+
+    columns = SpinnerColumn(), "{task.description}", TimeElapsedColumn()
+    quiet = not sys.stderr.isatty()
+    with Progress(
+        *columns, console=Console(stderr=True), transient=True, disable=quiet, redirect_stdout=False
+    ) as bar:
+        task = bar.add_task(step)
+        yield lambda step: bar.update(task, description=step)

@@ -82,8 +82,9 @@ def locate(dataset: Dataset) -> Path:
     if chosen and not Path(chosen).is_dir():
         raise InputError(f"MTLIB_DATA is {chosen}, which is not a folder")
     cache = Path(os.environ.get("MTLIB_CACHE") or pooch.os_cache("mtlib"))
-    for folder in (*([Path(chosen)] if chosen else []), *_checkout_data(), cache):
-        path = folder / dataset.path
+    root = checkout()
+    for folder in filter(None, (chosen, root and root / "data", cache)):
+        path = Path(folder, dataset.path)
         if path.is_file():
             found = hashlib.sha256(path.read_bytes()).hexdigest()
             if found != dataset.sha256:
@@ -97,10 +98,10 @@ def locate(dataset: Dataset) -> Path:
     return download(f"{mirror}/{dataset.path}", dataset.sha256, cache / dataset.path)
 
 
-def _checkout_data() -> list[Path]:
-    """The data/ folder of the checkout that holds the working directory, or else this code."""
+def checkout() -> Path | None:
+    """The root of the book's checkout that holds the working directory, or else this code."""
     folders = (Path.cwd(), *Path.cwd().parents, Path(__file__).parents[2])
-    return [folder / "data" for folder in folders if (folder / "_toc.yml").is_file()][:1]
+    return next((folder for folder in folders if (folder / "_toc.yml").is_file()), None)
 
 
 def read(dataset: Dataset, *, min_answers: int | None = None) -> Population:

@@ -1,12 +1,13 @@
 """The append-only store of records and of the stable names that cite them."""
 
+import tempfile
 from collections.abc import Iterator, Mapping
 from pathlib import Path
 from types import MappingProxyType
 from typing import Any
 
 from mtlib._errors import InputError
-from mtlib._files import StrPath, append_lines, locked, read_lines
+from mtlib._files import StrPath, append_lines, locked, read_lines, write_text
 from mtlib.evidence.record import Evidence, Provenance, Subject, Uncertainty
 
 FORMAT, VERSION = "mtlib-evidence", 1
@@ -120,3 +121,15 @@ class Store:
         if str(record.trust) != stored["trust"]:
             raise InputError(f"record {record.id} claims trust {stored['trust']}, but earns {record.trust!s}")
         return record
+
+
+def write_store(path: StrPath, named: Mapping[str, Evidence], studies: Mapping[str, str]) -> None:
+    """Write a new store of named records, whole or not at all, in place of any file at `path`."""
+    with tempfile.TemporaryDirectory() as folder:
+        store = Store(Path(folder, "store"), create=True)
+        store.add()
+        for study in dict.fromkeys(studies.values()):
+            store.publish(
+                {name: record for name, record in named.items() if studies[name] == study}, study=study
+            )
+        write_text(path, store.path.read_text(encoding="utf-8"))

@@ -1,0 +1,50 @@
+"""`mtlib predict`: a probability for each silence."""
+
+import sys
+from pathlib import Path
+from typing import Annotated
+
+from typer import Argument, Option
+
+from mtlib.cli import options
+
+
+def predict(
+    train: Annotated[Path, Argument(metavar="TRAIN", help="The survey to learn from.")],
+    target: Annotated[Path, Option("--for", metavar="FILE", help="The people whose silences to forecast.")],
+    items: options.Items = None,
+    scale: options.Scale = None,
+    missing: options.Missing = None,
+    labels: options.Labels = None,
+    min_answers: options.MinAnswers = 1,
+    long: options.Long = False,
+    sheet: options.Sheet = None,
+    seed: options.Seed = 0,
+) -> None:
+    """Print a CSV row for each silence in FILE. Items are matched by name, and coded as in TRAIN."""
+    import zipfile
+
+    from mtlib.beliefs.forecaster import Forecaster
+    from mtlib.data.export import to_csv
+    from mtlib.data.survey import read_survey
+
+    # One --sheet serves both files, or whichever of them is a workbook.
+    sheets = [
+        sheet if zipfile.is_zipfile(path) or not zipfile.is_zipfile(other) else None
+        for path, other in ((train, target), (target, train))
+    ]
+    known = read_survey(
+        train,
+        items=items,
+        scale=scale,
+        missing=missing,
+        labels=labels,
+        min_answers=min_answers,
+        long=long,
+        sheet=sheets[0],
+    )
+    people = read_survey(target, items=items, like=known, min_answers=0, long=long, sheet=sheets[1])
+    with options.working("Forecasting"):
+        forecasts = Forecaster.fit(known, seed=seed).predict(people)
+    sys.stdout.buffer.write(to_csv(forecasts.round({"probability": 6})).encode())
+    sys.stdout.buffer.flush()

@@ -1,0 +1,37 @@
+"""The interactive item map. Every setting is mined beforehand, so the page needs no kernel."""
+
+import base64
+from collections.abc import Sequence
+
+import numpy as np
+
+from mtlib.data.population import Population
+from mtlib.evidence.card import printed
+from mtlib.experiments.trials import sample
+from mtlib.mining.miner import mine
+from mtlib.mining.rules import BoundedLift
+from mtlib.mining.structure import Factors, chance, recovery
+from mtlib.report.audit_report import TEMPLATES
+
+
+def explorer(
+    population: Population, factors: Factors, *, sizes: Sequence[int], margins: Sequence[float], seed: int = 1
+) -> str:
+    """HTML with a slider for the margin and one for the sample size. Items keep their order."""
+    grid = []
+    for size in sizes:
+        people = sample(population, size, seed=seed)
+        for margin in margins:
+            rule = BoundedLift(margin=margin)
+            read = recovery(people, rule=rule, factors=factors, resamples=0)
+            bits = base64.b64encode(np.packbits(mine(people, rule=rule).matrix()).tobytes()).decode()
+            grid.append(
+                {"map": bits, "rules": printed(read["rules"].value), "within": read["within_factor"].value}
+            )
+    return TEMPLATES.get_template("explorer.html").render(
+        grid=grid,
+        sizes=list(sizes),
+        margins=list(margins),
+        factors=[factors[item] for item in population.items],
+        chance=chance(factors).value,
+    )
