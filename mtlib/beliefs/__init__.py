@@ -1,1 +1,23 @@
-"""."""
+"""The belief engine, its confidence estimators, and the forecaster."""
+
+from mtlib.beliefs.confidence import Anchored, Estimator, Grounds, Linear, Penalised, RuleAnchored
+from mtlib.beliefs.expectation import Expectation, Refusal, Status
+from mtlib.beliefs.forecaster import Forecast, Forecaster
+from mtlib.beliefs.installation import Installation
+from mtlib.beliefs.store import State
+
+__all__ = [
+    "Anchored",
+    "Estimator",
+    "Expectation",
+    "Forecast",
+    "Forecaster",
+    "Grounds",
+    "Installation",
+    "Linear",
+    "Penalised",
+    "Refusal",
+    "RuleAnchored",
+    "State",
+    "Status",
+]

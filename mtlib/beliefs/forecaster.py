@@ -12,7 +12,7 @@ from mtlib.beliefs.discriminant import Discriminant
 from mtlib.beliefs.expectation import Refusal
 from mtlib.data.hiding import hide
 from mtlib.data.population import HOLDS, OPPOSES, SILENT, Floats, Ints, Population, Stances
-from mtlib.data.survey import read_survey
+from mtlib.data.reading.survey import read_survey
 from mtlib.mining.counts import PairCounts, count_pairs
 
 IDENTITY = (1.0, 1.0, 0.0, 0.0)
@@ -103,8 +103,7 @@ class Forecaster:
         ]
         foreign = [item for item in people.items if item not in self.items]
         said += [
-            (row, foreign[j], Refusal.UNKNOWN_ITEM)
-            for row, j in np.argwhere(people.aligned(foreign).dense() == SILENT)
+            (row, foreign[j], Refusal.UNKNOWN_ITEM) for row, j in np.argwhere(people.aligned(foreign).dense() == SILENT)
         ]
         rows = [
             (people.ids[row], item, np.nan, str(answer), "")
@@ -151,8 +150,7 @@ class Forecaster:
                     continue
                 movers = ((items[i, m], pushes[i, k, m]) for m in strongest[i, k] if pushes[i, k, m])
                 because = (
-                    f"{'holds' if known[row, j] > 0 else 'opposes'} {self.items[j]} ({push:+.2f})"
-                    for j, push in movers
+                    f"{'holds' if known[row, j] > 0 else 'opposes'} {self.items[j]} ({push:+.2f})" for j, push in movers
                 )
                 yield row, asked[row, k], Forecast(float(chance), tuple(because))
 
@@ -162,26 +160,20 @@ class Forecaster:
         draws = np.resize(rng.permutation(len(people)), min(max(most, 50), 8 * len(people)))
         shown = rng.integers(1, len(self.items) + 1, len(draws))
         _, known, asked, held = hide(people.take(draws).dense(), rng, shown=shown)
-        evidence = [
-            self._model.weigh(known[rows], asked[rows])[0][:, :, 0].T for rows in self._blocks(len(known))
-        ]
+        evidence = [self._model.weigh(known[rows], asked[rows])[0][:, :, 0].T for rows in self._blocks(len(known))]
         ones = np.ones(held.shape)
         weight = ones * min(1, 4 * len(people) / max(len(draws), 1))
-        return np.hstack(
-            [self._model.prior[asked], np.vstack([np.zeros((0, 2)), *evidence]), ones, held, weight]
-        )
+        return np.hstack([self._model.prior[asked], np.vstack([np.zeros((0, 2)), *evidence]), ones, held, weight])
 
 
-def _fitted_link(cases: Floats) -> Floats:
+def _fitted_link(cases: Floats) -> list[float]:
     """Logistic regression, with a normal prior of deviation ⅓ about the identity for when cases are few."""
     from scipy.optimize import minimize
 
     x, y, weight = cases[:, :-2], cases[:, -2], cases[:, -1]
 
-    def loss(link: Floats) -> tuple[float, Floats]:
+    def loss(link: Floats) -> tuple[Any, Any]:
         z, drift = x @ link, link - IDENTITY
-        return weight @ (np.logaddexp(0, z) - y * z) + 4.5 * drift @ drift, x.T @ (
-            weight * (expit(z) - y)
-        ) + 9 * drift
+        return weight @ (np.logaddexp(0, z) - y * z) + 4.5 * drift @ drift, x.T @ (weight * (expit(z) - y)) + 9 * drift
 
-    return np.round(minimize(loss, IDENTITY, jac=True, method="BFGS").x, 4)  # type: ignore[no-any-return]
+    return list(minimize(loss, IDENTITY, jac=True, method="BFGS").x.round(4))

@@ -34,12 +34,7 @@ class Hypotheses:
 
     def is_new(self, subject: str, proposition: str, origin: str, source: str) -> bool:
         """Whether this claim has no live expectation, and never had one from this source."""
-        return (subject, proposition) not in self.live and (
-            subject,
-            proposition,
-            origin,
-            source,
-        ) not in self._formed
+        return (subject, proposition) not in self.live and (subject, proposition, origin, source) not in self._formed
 
     def add(self, expectation: Expectation) -> Expectation:
         claim = expectation.subject, expectation.proposition
@@ -56,7 +51,7 @@ class Hypotheses:
         Only an expectation whose subject or look-alike is in `changed` can have a verdict due.
         """
         moved = []
-        for claim, position in list(self.live.items()):
+        for position in list(self.live.values()):
             before = self.all[position]
             due = before.subject in changed or before.source in changed
             if not due and before.status is Status.ASKING:
@@ -64,13 +59,11 @@ class Hypotheses:
             verdict = _verdict(before, claims) if due else None
             if verdict:
                 after = replace(before, status=verdict)
-                del self.live[claim]
+                del self.live[before.subject, before.proposition]
                 self._learn(after)
             else:
                 passes = min(before.passes + 1, PATIENCE)
-                after = replace(
-                    before, passes=passes, status=Status.ASKING if passes == PATIENCE else Status.OPEN
-                )
+                after = replace(before, passes=passes, status=Status.ASKING if passes == PATIENCE else Status.OPEN)
             self.all[position] = after
             if after.status is not before.status:
                 moved.append(after)

@@ -79,9 +79,7 @@ class Installation:
         """
         for proposition, holds in stances.items():
             if not isinstance(holds, bool | np.bool_):
-                raise InputError(
-                    f"the stance on {proposition!r} is True or False, not {holds!r}; leave a silence out"
-                )
+                raise InputError(f"the stance on {proposition!r} is True or False, not {holds!r}; leave a silence out")
         numbers = [self._store.vocabulary.number(proposition) for proposition in stances]
         for proposition in stances if supersede else ():
             self._store.close(subject, proposition)
@@ -93,9 +91,7 @@ class Installation:
         table = sparse.csr_array(population.stances)
         numbers = np.array([self._store.vocabulary.number(item) for item in population.items], int)
         propositions, holds = numbers[table.indices].tolist(), (table.data > 0).tolist()
-        for subject, start, end in zip(
-            map(str, population.ids), table.indptr, table.indptr[1:], strict=False
-        ):
+        for subject, start, end in zip(map(str, population.ids), table.indptr, table.indptr[1:], strict=False):
             self._store.append(subject, propositions[start:end], holds[start:end])
             self._changed.add(subject)
 
@@ -174,9 +170,7 @@ class Installation:
         save(self, path)
 
     @staticmethod
-    def load(
-        path: StrPath, *, rule: Rule | None = None, estimator: Estimator | None = None
-    ) -> "Installation":
+    def load(path: StrPath, *, rule: Rule | None = None, estimator: Estimator | None = None) -> "Installation":
         """Read a saved installation. Code is never stored, so pass a rule or estimator of your own again."""
         from mtlib.beliefs.saving import load
 
@@ -198,9 +192,7 @@ class Installation:
         where = np.array([rows[s] for s, _ in live], int), np.array([columns[p] for _, p in live], int)
         return sparse.csr_array((np.ones(len(live), np.int8), where), shape)
 
-    def _form(
-        self, candidates: Iterable[tuple[str, Candidate]], opposites: Opposites | None
-    ) -> Iterator[Expectation]:
+    def _form(self, candidates: Iterable[tuple[str, Candidate]], opposites: Opposites | None) -> Iterator[Expectation]:
         """Give each new candidate its confidence and record it, one at a time as the caller asks."""
         for subject, candidate in candidates:
             proposition, holds, origin, source, reason, borrowed, *_ = candidate

@@ -14,7 +14,7 @@ SCALE = 2**16  # weights are whole multiples of 1/SCALE, so sums, and therefore 
 
 def feature_weights(holders: Ints, subjects: int) -> Ints:
     """1 + ln(N / holders) for each feature, in units of 1/SCALE."""
-    return np.rint(SCALE * (1 + np.log(max(subjects, 1) / np.maximum(holders, 1)))).astype(np.int64)
+    return np.asarray(np.rint(SCALE * (1 + np.log(max(subjects, 1) / np.maximum(holders, 1)))), np.int64)
 
 
 def look_alikes(stances: Any, names: Sequence[str], targets: Ints) -> tuple[Ints, Floats]:

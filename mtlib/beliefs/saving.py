@@ -15,9 +15,7 @@ from mtlib.mining.pooling import counts_from_dict, counts_to_dict, rules_from_di
 from mtlib.mining.rules import BoundedLift, FalseDiscovery, RateOnly, Rule, rule_name
 
 FORMAT, VERSION = "mtlib-installation", 1
-_BUILT_IN = {
-    c.__name__: c for c in (RateOnly, BoundedLift, FalseDiscovery, Linear, Anchored, Penalised, RuleAnchored)
-}
+_BUILT_IN = {c.__name__: c for c in (RateOnly, BoundedLift, FalseDiscovery, Linear, Anchored, Penalised, RuleAnchored)}
 
 
 def save(installation: Installation, path: StrPath) -> None:
@@ -54,9 +52,7 @@ def load(path: StrPath, *, rule: Rule | None, estimator: Estimator | None) -> In
             Expectation(**fields | {"status": Status(fields["status"]), "reasons": tuple(fields["reasons"])})
             for fields in content["expectations"]
         )
-        installation._use(
-            *(content[part] and rules_from_dict(content[part]) for part in ("local", "borrowed"))
-        )
+        installation._use(*(content[part] and rules_from_dict(content[part]) for part in ("local", "borrowed")))
     return installation
 
 

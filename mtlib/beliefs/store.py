@@ -51,10 +51,7 @@ class Vocabulary(Names):
             if len(pair) != 2 or pair[0] == pair[1]:
                 raise InputError(f"opposites come as pairs of different propositions, not {pair!r}")
             for one, other in (pair, pair[::-1]):
-                self._opposites[self.number(one)] = (
-                    *self._opposites.get(self.number(one), ()),
-                    self.number(other),
-                )
+                self._opposites[self.number(one)] = (*self._opposites.get(self.number(one), ()), self.number(other))
 
     def opposites(self, proposition: int) -> tuple[int, ...]:
         """The propositions that anyone who holds this one thereby opposes."""
@@ -87,7 +84,7 @@ class AssertionStore:
     def append(self, subject: str, propositions: list[int], holds: list[bool]) -> range:
         """Log assertions about one subject, and return their numbers."""
         row, added = self.subjects.number(subject), range(len(self), len(self) + len(propositions))
-        columns = ([row] * len(added), propositions, holds, [1] * len(added))
+        columns: tuple[list[Any], ...] = ([row] * len(added), propositions, holds, [1] * len(added))
         for column, values in zip(self._log.values(), columns, strict=True):
             column.extend(values)
         self._about.setdefault(row, []).extend(added)
@@ -112,11 +109,7 @@ class AssertionStore:
         held = {proposition[i] for i in assertions if holds[i]}
         opposed = {proposition[i] for i in assertions if not holds[i]}
         opposed.update(*map(opposites or self.vocabulary.opposites, held))
-        parts = (
-            (held - opposed, State.TRUE),
-            (opposed - held, State.FALSE),
-            (held & opposed, State.CONTRADICTED),
-        )
+        parts = ((held - opposed, State.TRUE), (opposed - held, State.FALSE), (held & opposed, State.CONTRADICTED))
         return {names[number]: state for numbers, state in parts for number in numbers}
 
     def scan(self) -> tuple[Any, Any, Any]:
@@ -137,7 +130,9 @@ class AssertionStore:
             return sparse.csr_array((np.ones(len(rows), bool), (rows, columns)), (height, width))
 
         held = table(subject[holds], proposition[holds], people)
-        opposed = table(subject[~holds], proposition[~holds], people) + held @ table(*excluded.T, width)
+        opposed = table(subject[~holds], proposition[~holds], people) + held @ table(
+            excluded[:, 0], excluded[:, 1], width
+        )
         return Snapshot(held.astype(np.int8) - opposed.astype(np.int8), (held + opposed).astype(np.int8))
 
     def population(self) -> Population:

@@ -43,10 +43,7 @@ class Engine(ABC):
 
         By default it is beta-binomial, from the history's counts and Jeffreys' prior.
         """
-        support, refute = (
-            self._counts.support[antecedent, consequent],
-            self._counts.refute[antecedent, consequent],
-        )
+        support, refute = (self._counts.support[antecedent, consequent], self._counts.refute[antecedent, consequent])
         return np.asarray(stats.betabinom.pmf(np.arange(people + 1), people, support + 0.5, refute + 0.5))
 
     @cached_property

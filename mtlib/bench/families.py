@@ -61,9 +61,7 @@ def _hidden_rounds(family: Family, lot: Lot, rng: np.random.Generator) -> Iterat
     for k in range(family.rounds):
         history = _drawn(lot.history, family.training, rng) if family.training else lot.history
         people = everyone[k % family.slices :: family.slices]
-        rows, known, asked, held = hide(
-            lot.scored.take(people).dense(), rng, hidden=family.hidden, shown=family.shown
-        )
+        rows, known, asked, held = hide(lot.scored.take(people).dense(), rng, hidden=family.hidden, shown=family.shown)
         yield Round(Questions(history, known, asked), held.sum(axis=1), people[rows])
 
 
@@ -96,40 +94,28 @@ def ask(engine_class: type[Engine], family: Family, questions: Questions) -> lis
             return engine.rate(int(known.argmax()), int(asked[0]), family.fresh)
         if family.kind == "count":
             return engine.count(known, asked)
-        said = (
-            engine.call(known, int(asked[0]))
-            if family.kind == "decision"
-            else engine.probabilities(known, asked)
-        )
+        said = engine.call(known, int(asked[0])) if family.kind == "decision" else engine.probabilities(known, asked)
         if isinstance(said, str):
             return said
         if family.kind == "decision" and said not in (True, False):
             raise InputError(f"a call is True, False or a refusal, not {said!r}")
         return np.append(1 - np.asarray(said, float), said)
 
-    return [
-        answer(known.copy(), asked.copy())
-        for known, asked in zip(questions.known, questions.asked, strict=True)
-    ]
+    return [answer(known.copy(), asked.copy()) for known, asked in zip(questions.known, questions.asked, strict=True)]
 
 
 def baselines(family: Family, lot: Lot, asked: Ints) -> dict[str, Floats]:
     """Null answers to every case, from the whole history's base rates and nothing about the person."""
     rates, counts = np.nan_to_num(lot.history.base_rates(), nan=0.5), np.arange(size(family) + 1)
     if family.kind == "decision":
-        calls = {"each item's majority": rates[asked[:, 0]] > 0.5, "always yes": True, "always no": False}
-        return {
-            name: np.eye(2)[np.broadcast_to(call, len(asked)).astype(int)] for name, call in calls.items()
+        calls: dict[str, Any] = {
+            "each item's majority": rates[asked[:, 0]] > 0.5,
+            "always yes": True,
+            "always no": False,
         }
+        return {name: np.eye(2)[np.broadcast_to(call, len(asked)).astype(int)] for name, call in calls.items()}
     by_item = (
-        stats.binom.pmf(counts, counts[-1], rates[asked])
-        if family.kind == "rate"
-        else poisson_binomial(rates[asked])
+        stats.binom.pmf(counts, counts[-1], rates[asked]) if family.kind == "rate" else poisson_binomial(rates[asked])
     )
-    flat = {
-        "the mean base rate": stats.binom.pmf(counts, counts[-1], rates.mean()),
-        "even odds": 1 / len(counts),
-    }
-    return {"each item's base rate": by_item} | {
-        name: np.broadcast_to(p, by_item.shape) for name, p in flat.items()
-    }
+    flat = {"the mean base rate": stats.binom.pmf(counts, counts[-1], rates.mean()), "even odds": 1 / len(counts)}
+    return {"each item's base rate": by_item} | {name: np.broadcast_to(p, by_item.shape) for name, p in flat.items()}

@@ -52,14 +52,10 @@ class Judge:
         table, width = self._baseline.copy(), self._baseline.shape[1]
         given = [answer for answer in answers if not isinstance(answer, str)]
         if any(np.shape(answer) != (width,) for answer in given):
-            raise InputError(
-                f"the engine must give a probability for each count from 0 to {width - 1}, or a refusal"
-            )
+            raise InputError(f"the engine must give a probability for each count from 0 to {width - 1}, or a refusal")
         table[served] = np.reshape(given, (-1, width))
         if (bad := np.flatnonzero(~((table >= 0).all(axis=1) & (np.abs(table.sum(axis=1) - 1) < 1e-6)))).size:
-            raise InputError(
-                f"the engine's answer to case {bad[0] + 1} is not a probability: {table[bad[0]]}"
-            )
+            raise InputError(f"the engine's answer to case {bad[0] + 1} is not a probability: {table[bad[0]]}")
         return table, served * 1.0
 
     def _record(self, quantity: str, value: float, doubt: Uncertainty) -> Evidence:
@@ -88,24 +84,16 @@ class Judge:
         """
         (table, served), cases = self.filled(answers), np.arange(len(self.outcome))
         top, mass = table.cumsum(axis=1)[cases, self.outcome], np.maximum(table[cases, self.outcome], 1e-12)
-        inside = np.clip(
-            (np.minimum(top, (1 + level) / 2) - np.maximum(top - mass, (1 - level) / 2)) / mass, 0, 1
-        )
-        return self._record(
-            f"coverage_{level * 100:.0f}", *self._bootstrap.of_sums(share, inside * served, served)
-        )
+        inside = np.clip((np.minimum(top, (1 + level) / 2) - np.maximum(top - mass, (1 - level) / 2)) / mass, 0, 1)
+        return self._record(f"coverage_{level * 100:.0f}", *self._bootstrap.of_sums(share, inside * served, served))
 
     @JUDGE.measures
     def refusals(self, answers: Sequence[Answer]) -> dict[str, Evidence]:
         """`refused`, the share of cases refused, and `refused.CODE`, the tally of each code."""
         tally = Counter(str(answer) for answer in answers if isinstance(answer, str))
         exact = Uncertainty(n=len(answers), n_effective=self._bootstrap.people, method="exact")
-        records = {
-            f"refused.{code}": self._record("refusals", count, exact) for code, count in sorted(tally.items())
-        }
-        return {
-            "refused": self._record("refused", *self._bootstrap.mean(1 - self.filled(answers)[1]))
-        } | records
+        records = {f"refused.{code}": self._record("refusals", count, exact) for code, count in sorted(tally.items())}
+        return {"refused": self._record("refused", *self._bootstrap.mean(1 - self.filled(answers)[1]))} | records
 
     def controls(self, graded_share: float, rng: np.random.Generator) -> dict[str, Evidence]:
         """The skill of three made-up engines: one knows every outcome, one answers at random, and one
@@ -123,9 +111,7 @@ class Judge:
 @JUDGE.graded_by
 def _known_answers() -> Iterator[Check]:
     no, yes = np.eye(2)
-    judge = Judge(
-        np.array([1, 1, 1, 0, 0]), np.arange(5), {"no": np.tile(no, (5, 1)), "yes": np.tile(yes, (5, 1))}
-    )
+    judge = Judge(np.array([1, 1, 1, 0, 0]), np.arange(5), {"no": np.tile(no, (5, 1)), "yes": np.tile(yes, (5, 1))})
     yield Check.near("every call right", judge.skill([yes, yes, yes, no, no]), 1)
     yield Check.near("every case refused", judge.skill(["no idea"] * 5), 0)
     yield Check.near("one right departure", judge.skill([yes, yes, yes, no, "no idea"]), 0.5)

@@ -11,8 +11,8 @@ from mtlib._errors import InputError
 from mtlib.bench.protocol import LotPlan
 from mtlib.data import public
 from mtlib.data.population import Population
-from mtlib.data.survey import read_survey
-from mtlib.data.tables import open_table
+from mtlib.data.reading.survey import read_survey
+from mtlib.data.reading.tables import open_table
 
 
 class Lot(NamedTuple):
@@ -33,8 +33,7 @@ def split(population: Population, share: float, origins: NDArray[Any] | None = N
     if not earlier:
         raise InputError("nobody in this lot came before the first scored person: check its size and dates")
     return Lot(
-        population.take(order[:earlier], split="earlier people"),
-        population.take(order[earlier:], split="later people"),
+        population.take(order[:earlier], split="earlier people"), population.take(order[earlier:], split="later people")
     )
 
 
@@ -48,9 +47,7 @@ def load(plan: LotPlan, folder: Path, *, opened: bool) -> Lot:
         population = read_survey(folder / plan.file, **(plan.read or {}))
     except TypeError as error:
         raise InputError(f"the lot's read options are not those of read_survey: {error}") from None
-    return split(
-        population, plan.history_share, None if plan.date is None else _dates(plan, folder, population)
-    )
+    return split(population, plan.history_share, None if plan.date is None else _dates(plan, folder, population))
 
 
 def _dates(plan: LotPlan, folder: Path, population: Population) -> NDArray[Any]:

@@ -83,15 +83,7 @@ class Protocol:
         try:
             content = tomllib.loads(text.decode())
             check_format(content, FORMAT, VERSION, path)
-            if extra := set(content) - {
-                "format",
-                "version",
-                "seed",
-                "statement",
-                "limits",
-                "lots",
-                "families",
-            }:
+            if extra := set(content) - {"format", "version", "seed", "statement", "limits", "lots", "families"}:
                 raise ValueError(f"unknown key {extra.pop()!r}")
             self.seed = int(content["seed"])
             self.statement: dict[str, str] = {

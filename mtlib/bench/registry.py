@@ -18,16 +18,12 @@ _JUDGE_CODE = (
 
 def judge_hash() -> str:
     """The hash of the code that builds cases and scores them."""
-    return text_hash(
-        b"".join((Path(__file__).parents[1] / name).read_bytes() for name in _JUDGE_CODE.split())
-    )
+    return text_hash(b"".join((Path(__file__).parents[1] / name).read_bytes() for name in _JUDGE_CODE.split()))
 
 
 def checkout() -> dict[str, Any]:
     """The working directory's commit, branch and changed files, apart from the bench's own records."""
-    changed = [
-        line[3:] for line in (git("status", "--porcelain", "--untracked-files=all") or "").splitlines()
-    ]
+    changed = [line[3:] for line in (git("status", "--porcelain", "--untracked-files=all") or "").splitlines()]
     ledgers = (".registry.jsonl", ".evidence.jsonl", ".jsonl.lock")
     return {
         "commit": git("rev-parse", "HEAD"),
@@ -62,7 +58,5 @@ def compare(first: dict[str, Any], second: dict[str, Any]) -> dict[str, tuple[fl
         if first["hashes"][part] != second["hashes"][part]:
             raise InputError(f"these runs cannot be compared: the hash of the {part} differs")
     return {
-        name: (value, second["scores"][name])
-        for name, value in first["scores"].items()
-        if name in second["scores"]
+        name: (value, second["scores"][name]) for name, value in first["scores"].items() if name in second["scores"]
     }

@@ -32,9 +32,7 @@ def run(protocol: Protocol, engine: type[Engine] = ForecasterEngine, *, smoke: b
     seal = protocol.verified()
     lot = lots.load(protocol.lots["development"], protocol.path.parent, opened=False)
     if smoke:
-        return _scored(
-            protocol, "development", lot._replace(scored=lot.scored.take(slice(SMOKE_PEOPLE))), engine
-        )
+        return _scored(protocol, "development", lot._replace(scored=lot.scored.take(slice(SMOKE_PEOPLE))), engine)
     return _registered(protocol, _scored(protocol, "development", lot, engine, seal))
 
 
@@ -42,13 +40,8 @@ def rerun(protocol: Protocol, population: Population, engine: type[Engine] = For
     """Run on people already loaded, and write nothing. It bears the seal only on a lot that has a
     registered run under that seal, since other people are not the protocol's."""
     seal = protocol.verified()
-    done = _scored(
-        protocol, "development", lots.split(population, protocol.lots["development"].history_share), engine
-    )
-    hashes = [
-        (line["hashes"]["protocol"], line["hashes"]["lots"])
-        for line in Registry(protocol).runs("development")
-    ]
+    done = _scored(protocol, "development", lots.split(population, protocol.lots["development"].history_share), engine)
+    hashes = [(line["hashes"]["protocol"], line["hashes"]["lots"]) for line in Registry(protocol).runs("development")]
     if (protocol.sha256, done.scores.lots_hash) in hashes:
         _stamp(done.scores, seal, None)
     return done
@@ -106,9 +99,7 @@ def _scored(
 
 def _stamp(scores: Scores, seal: Evidence | None, opening: Evidence | None) -> None:
     if scores.status != "void":
-        scores.records = {
-            name: replace(record, seal=seal, opening=opening) for name, record in scores.records.items()
-        }
+        scores.records = {name: replace(record, seal=seal, opening=opening) for name, record in scores.records.items()}
 
 
 def _registered(protocol: Protocol, done: Run) -> Run:

@@ -29,9 +29,7 @@ class Scores:
     @property
     def status(self) -> str:
         """void if a control failed; otherwise passed or failed."""
-        return (
-            "void" if not all(self.controls.values()) else "passed" if all(self.passes.values()) else "failed"
-        )
+        return "void" if not all(self.controls.values()) else "passed" if all(self.passes.values()) else "failed"
 
 
 def score(protocol: Protocol, lot_name: str, lot: Lot, engine: type[Engine]) -> Scores:
@@ -42,24 +40,15 @@ def score(protocol: Protocol, lot_name: str, lot: Lot, engine: type[Engine]) -> 
         rng = np.random.default_rng([protocol.seed, *name.encode()])
         if not (rounds := families.rounds(family, lot, rng)):
             raise InputError(f"the {lot_name} lot gives no case for the family {name}")
-        outcome, group = (
-            np.concatenate([r.outcome for r in rounds]),
-            np.concatenate([r.group for r in rounds]),
-        )
+        outcome, group = (np.concatenate([r.outcome for r in rounds]), np.concatenate([r.group for r in rounds]))
         asked = np.concatenate([r.questions.asked for r in rounds])
         unit = "rounds" if family.kind == "rate" else "people"
         judge = Judge(
-            outcome,
-            group,
-            families.baselines(family, lot, asked),
-            unit=unit,
-            parents=parents,
-            seed=protocol.seed,
+            outcome, group, families.baselines(family, lot, asked), unit=unit, parents=parents, seed=protocol.seed
         )
         benches[name] = family, [r.questions for r in rounds], judge, rng
         hashes += [
-            fingerprint(r.outcome, r.questions.asked, r.questions.known, r.questions.history.dense())
-            for r in rounds
+            fingerprint(r.outcome, r.questions.asked, r.questions.known, r.questions.history.dense()) for r in rounds
         ]
     scores = Scores(digest(hashes))
 
@@ -75,19 +64,17 @@ def score(protocol: Protocol, lot_name: str, lot: Lot, engine: type[Engine]) -> 
     if scores.status == "void":
         return scores
     for name, (family, questions, judge, rng) in benches.items():
-        placebo = [
-            answer for part in questions for answer in families.ask(engine, family, part.swapped(family, rng))
-        ]
+        placebo = [answer for part in questions for answer in families.ask(engine, family, part.swapped(family, rng))]
         scores.records[f"{name}.placebo"] = judge.skill(placebo)
 
-    results, passes, served = {}, {}, []
+    results, passes, served = dict[str, Evidence](), {}, []
     for name, (family, questions, judge, _) in benches.items():
         answers = [answer for part in questions for answer in families.ask(engine, family, part)]
         read = {"skill": judge.skill(answers), **judge.refusals(answers)}
         skill, least = float(read["skill"]), protocol.min_skill(name, lot_name)
-        scores.controls[f"{name}.placebo"] = float(
-            scores.records[f"{name}.placebo"]
-        ) <= limits.placebo_share * max(skill, 0)
+        scores.controls[f"{name}.placebo"] = float(scores.records[f"{name}.placebo"]) <= limits.placebo_share * max(
+            skill, 0
+        )
         passes[name] = least is None or skill >= least
         if family.kind == "decision":
             passes[name] &= _span(read["skill"])[0] > 0
@@ -106,9 +93,7 @@ def score(protocol: Protocol, lot_name: str, lot: Lot, engine: type[Engine]) -> 
         probability, happened, people = np.vstack(served).T
         scores.served = Forecasts(probability, happened, people=people, parents=parents, seed=protocol.seed)
         read = calibration(scores.served)
-        results |= {
-            f"served.{quantity}": read[quantity] for quantity in ("calibration_error", "floor", "excess")
-        }
+        results |= {f"served.{quantity}": read[quantity] for quantity in ("calibration_error", "floor", "excess")}
         passes["served"] = float(read["excess"]) <= limits.max_excess
     scores.records |= results
     scores.passes = passes

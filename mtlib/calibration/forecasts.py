@@ -35,9 +35,7 @@ class Forecasts:
         self.probability = probabilities(probability, "forecast")
         self.outcome = probabilities(outcome, "outcome")
         if len(self.probability) != len(self.outcome) or not len(self.outcome):
-            raise InputError(
-                f"cannot score {len(self.probability)} forecasts of {len(self.outcome)} outcomes"
-            )
+            raise InputError(f"cannot score {len(self.probability)} forecasts of {len(self.outcome)} outcomes")
         if (bad := np.flatnonzero(self.outcome % 1)).size:
             raise InputError(f"row {bad[0] + 1}: an outcome is 0 or 1, not {self.outcome[bad[0]]}")
         self.people, self.seed = None if people is None else codes(people), seed

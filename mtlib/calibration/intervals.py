@@ -56,7 +56,7 @@ class Bootstrap:
 
     def sums(self, column: ArrayLike) -> Floats:
         """The total of a column in each resample."""
-        return self.weights @ np.bincount(self.block, np.asarray(column, float), self.blocks)
+        return np.asarray(self.weights @ np.bincount(self.block, np.asarray(column, float), self.blocks))
 
     def of_sums(self, statistic: Callable[..., Any], *columns: ArrayLike) -> tuple[float, Uncertainty]:
         """A statistic of column totals, with its interval."""
@@ -73,9 +73,7 @@ class Bootstrap:
         if self.people < 2:
             reason = f"no interval: it takes two or more {self._unit}"
             return Uncertainty(n=self.n, n_effective=self.people, method=reason)
-        quantile = special.stdtrit(self.people - 1, (1 - LEVEL) / 2) * np.sqrt(
-            self.people / (self.people - 1)
-        )
+        quantile = special.stdtrit(self.people - 1, (1 - LEVEL) / 2) * np.sqrt(self.people / (self.people - 1))
         return percentiles(replicates, self.n, self.people, self.method, tail=float(special.ndtr(quantile)))
 
 
@@ -96,14 +94,14 @@ def centred(replicates: ArrayLike, value: float, low: float = 0.0, high: float =
     """Replicates moved to centre on `value`, for a statistic that resampling noise itself inflates."""
     values = np.asarray(replicates, float)
     values = values[np.isfinite(values)]
-    return np.clip(values - np.median(values) + value, low, high) if values.size else values
+    return np.asarray(np.clip(values - np.median(values) + value, low, high)) if values.size else values
 
 
 def codes(labels: ArrayLike) -> Ints:
     """Labels as 0, 1, 2... in order of first appearance."""
     import pandas as pd
 
-    return pd.factorize(pd.Series(labels), use_na_sentinel=False)[0]  # type: ignore[arg-type]
+    return pd.factorize(pd.Series(labels), use_na_sentinel=False)[0]
 
 
 @MEAN.measures

@@ -1,9 +1,9 @@
 """Reliability: whether things given a probability happen that often. These are plain arrays."""
 
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
-from numpy.typing import ArrayLike
+from numpy.typing import ArrayLike, NDArray
 from scipy import fft
 
 from mtlib._errors import InputError
@@ -21,19 +21,17 @@ def classes(probability: Floats, bins: int) -> Ints:
     return np.minimum(np.floor(probability * bins + 1e-9), bins - 1).astype(np.int64)
 
 
-def reliability(forecasts: Forecasts, *, bins: int = 10) -> "pd.DataFrame":
+def reliability_table(forecasts: Forecasts, *, bins: int = 10) -> "pd.DataFrame":
     """For each class, empty ones included: its edges, count, mean forecast and observed rate.
 
-    >>> reliability(Forecasts([0.9, 0.8, 0.2], [1, 1, 0]), bins=3)["count"].tolist()
+    >>> reliability_table(Forecasts([0.9, 0.8, 0.2], [1, 1, 0]), bins=3)["count"].tolist()
     [1, 0, 2]
     """
     import pandas as pd
 
     where = classes(forecasts.probability, bins)
     count, edges = np.bincount(where, minlength=bins), np.linspace(0, 1, bins + 1)
-    forecast, observed = (
-        share(np.bincount(where, x, bins), count) for x in (forecasts.probability, forecasts.outcome)
-    )
+    forecast, observed = (share(np.bincount(where, x, bins), count) for x in (forecasts.probability, forecasts.outcome))
     return pd.DataFrame(
         {"low": edges[:-1], "high": edges[1:], "count": count, "forecast": forecast, "observed": observed}
     )
@@ -54,7 +52,7 @@ def poisson_binomial(probability: ArrayLike) -> Floats:
         size = fft.next_fast_len(length, real=True)
         spectrum = fft.rfft(factors, size)
         factors = fft.irfft(spectrum[..., ::2, :] * spectrum[..., 1::2, :], size)[..., :length]
-    return np.maximum(factors[..., 0, : trials + 1], 0)
+    return np.asarray(np.maximum(factors[..., 0, : trials + 1], 0))
 
 
 def calibration_floor(probability: Floats, bins: int) -> float:
@@ -65,7 +63,7 @@ def calibration_floor(probability: Floats, bins: int) -> float:
     return float(total / len(probability))
 
 
-def isotonic(hits: Floats, counts: Floats) -> Floats:
+def isotonic(hits: NDArray[Any], counts: NDArray[Any]) -> Floats:
     """The non-decreasing fit to hits / counts, by pooling adjacent violators. NaN where the count is 0."""
     from scipy.optimize import isotonic_regression
 
@@ -85,7 +83,7 @@ def corp_curve(forecasts: Forecasts, *, draws: int = 200) -> "pd.DataFrame":
     values, where, counts = np.unique(forecasts.probability, return_inverse=True, return_counts=True)
     shown = np.unique(np.searchsorted(values, np.linspace(values[0], values[-1], 200)))
     rng = np.random.default_rng(forecasts.seed)
-    perfect = [isotonic(rng.binomial(counts, values) * 1.0, counts * 1.0)[shown] for _ in range(draws)]
+    perfect = [isotonic(rng.binomial(counts, values), counts)[shown] for _ in range(draws)]
     low, high = np.quantile(perfect, [0.05, 0.95], axis=0)
-    observed = isotonic(np.bincount(where, forecasts.outcome), counts * 1.0)[shown]
+    observed = isotonic(np.bincount(where, forecasts.outcome), counts)[shown]
     return pd.DataFrame({"forecast": values[shown], "observed": observed, "low": low, "high": high})

@@ -17,9 +17,7 @@ from mtlib.evidence import Check, Evidence, Gauge, Tool, Uncertainty
 SCORER = Tool("scorer", version=1)
 
 
-def _record(
-    forecasts: Forecasts, quantity: str, value: float, doubt: Uncertainty, reference: str = ""
-) -> Evidence:
+def _record(forecasts: Forecasts, quantity: str, value: float, doubt: Uncertainty, reference: str = "") -> Evidence:
     return SCORER.record(
         quantity,
         value,
@@ -50,16 +48,12 @@ def brier(forecasts: Forecasts) -> Evidence:
     0.075
     """
     return _record(
-        forecasts,
-        "brier",
-        *forecasts.bootstrap.mean(quadratic_loss(forecasts.probability, forecasts.outcome)),
+        forecasts, "brier", *forecasts.bootstrap.mean(quadratic_loss(forecasts.probability, forecasts.outcome))
     )
 
 
 @SCORER.measures
-def skill(
-    forecasts: Forecasts, *, reference: ArrayLike | None = None, name: str = "given forecasts"
-) -> Evidence:
+def skill(forecasts: Forecasts, *, reference: ArrayLike | None = None, name: str = "given forecasts") -> Evidence:
     """1 − Brier / the reference's Brier. By default the reference is these cases' own hit rate.
 
     `reference` may instead be one probability, or one for each case; `name` then names it.
@@ -122,9 +116,7 @@ def corp(forecasts: Forecasts, *, resamples: int = 200) -> dict[str, Evidence]:
         counts, hits = np.bincount(where, weights), np.bincount(where, weights * y)
 
         def score(p: Any) -> float:
-            return float(
-                np.nansum(hits * quadratic_loss(p, 1) + (counts - hits) * quadratic_loss(p, 0)) / counts.sum()
-            )
+            return float(np.nansum(hits * quadratic_loss(p, 1) + (counts - hits) * quadratic_loss(p, 0)) / counts.sum())
 
         recalibrated, flat = score(isotonic(hits, counts)), score(hits.sum() / counts.sum())
         return np.round([score(values) - recalibrated, flat - recalibrated, flat], 14)
@@ -144,8 +136,8 @@ def score(forecasts: Forecasts) -> dict[str, Evidence]:
 
 @SCORER.graded_by
 def _known_forecasters() -> Iterator[Check]:
-    outcome = [1, 1, 1, 1, 0] + [1, 0, 0, 0, 0]
-    known = {  # the forecasts; then Brier, skill, calibration error, miscalibration and discrimination
+    outcome = [1, 1, 1, 1, 0, 1, 0, 0, 0, 0]
+    known: dict[str, Any] = {  # the forecasts; then Brier, skill, calibration error, miscalibration and discrimination
         "oracle": (outcome, (0, 1, 0, 0, 0.25)),
         "base rate": ([0.5] * 10, (0.25, 0, 0, 0, 0)),
         "calibrated": ([0.8] * 5 + [0.2] * 5, (0.16, 0.36, 0, 0, 0.09)),

@@ -15,12 +15,8 @@ def audit(
     out: Annotated[
         Path, Option(metavar="DIR", help="The folder for report.html, rules.csv and evidence.jsonl.")
     ] = Path("audit"),
-    factors: Annotated[
-        str | None, Option(metavar="KEY", help="A CSV of item,factor, or the word prefix.")
-    ] = None,
-    demo: Annotated[
-        bool, Option("--demo", help="Audit the built-in synthetic stand-in, in place of a file.")
-    ] = False,
+    factors: Annotated[str | None, Option(metavar="KEY", help="A CSV of item,factor, or the word prefix.")] = None,
+    demo: Annotated[bool, Option("--demo", help="Audit the built-in synthetic stand-in, in place of a file.")] = False,
     items: options.Items = None,
     scale: options.Scale = None,
     missing: options.Missing = None,
@@ -36,12 +32,12 @@ def audit(
         raise InputError("give either a FILE to audit or --demo")
     if out.is_file():
         raise InputError(f"--out {out} is a file, not a folder")
-    for read in filter(None, (file, factors and Path(factors))):
-        if read.resolve() == (out / "rules.csv").resolve():
+    for read in filter(None, (str(file or ""), factors)):
+        if Path(read).resolve() == (out / "rules.csv").resolve():
             raise InputError(f"the audit would overwrite its own input, {read}: choose another --out")
     from mtlib.data import stand_in
-    from mtlib.data.factors import read_factors
-    from mtlib.data.survey import read_survey
+    from mtlib.data.reading.factors import read_factors
+    from mtlib.data.reading.survey import read_survey
     from mtlib.experiments.audit import audit
     from mtlib.report.audit_report import write_report
 
@@ -67,9 +63,7 @@ def audit(
                 notes=note,
             )
         key = None if factors is None else read_factors(factors, people.items, notes=note)
-        done = audit(
-            people, factors=key, margin=0.10 if margin is None else margin, seed=seed, progress=progress
-        )
+        done = audit(people, factors=key, margin=0.10 if margin is None else margin, seed=seed, progress=progress)
         progress("Writing the report")
         report = write_report(done, out, notes=notes)
     print(report)

@@ -8,19 +8,12 @@ from typer import Argument, Option, Typer
 from mtlib._errors import InputError
 
 app = Typer(help="Show a record, verify a store, or check a manuscript.", no_args_is_help=True)
-USUAL_STORES = (
-    "evidence.jsonl",
-    "_build/evidence.jsonl",
-    "book/evidence/recorded.jsonl",
-    "book/evidence/speed.jsonl",
-)
+USUAL_STORES = ("evidence.jsonl", "_build/evidence.jsonl", "book/evidence/recorded.jsonl", "book/evidence/speed.jsonl")
 
 
 @app.command()
 def show(
-    id_: Annotated[
-        str, Argument(metavar="ID", help="A record's name, its id, or the id's first six digits.")
-    ],
+    id_: Annotated[str, Argument(metavar="ID", help="A record's name, its id, or the id's first six digits.")],
     store: Annotated[Path | None, Option(help="By default evidence.jsonl, then the book's stores.")] = None,
 ) -> None:
     """Print a record and its lineage."""
@@ -60,11 +53,8 @@ def check(
 
     raw = file.read_bytes()
     text = raw.decode("utf-16" if raw[:2] in (b"\xff\xfe", b"\xfe\xff") else "utf-8-sig", errors="replace")
-    if found := problems(
-        text, {name: record for path in store for name, record in Store(path).names.items()}
-    ):
+    if found := problems(text, {name: record for path in store for name, record in Store(path).names.items()}):
         raise InputError(
-            "the store does not back this manuscript"
-            + "".join(f"\n{file}:{line}: {what}" for line, what in found)
+            "the store does not back this manuscript" + "".join(f"\n{file}:{line}: {what}" for line, what in found)
         )
     print(f"{file}: every number is backed or marked")

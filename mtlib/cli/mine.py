@@ -18,9 +18,7 @@ class RuleName(StrEnum):
 
 
 def mine(
-    file: Annotated[
-        Path, Argument(metavar="FILE", help="CSV, xlsx, Parquet or SPSS, bare or in a zip or gzip.")
-    ],
+    file: Annotated[Path, Argument(metavar="FILE", help="CSV, xlsx, Parquet or SPSS, bare or in a zip or gzip.")],
     items: options.Items = None,
     scale: options.Scale = None,
     missing: options.Missing = None,
@@ -36,9 +34,9 @@ def mine(
     from rich.console import Console
     from rich.progress import BarColumn, Progress, TaskProgressColumn
 
-    from mtlib.data.cells import counted
     from mtlib.data.export import to_csv
-    from mtlib.data.survey import stream_survey
+    from mtlib.data.reading.cells import counted
+    from mtlib.data.reading.survey import stream_survey
     from mtlib.mining import miner, rules
 
     chosen: rules.Rule = rules.RateOnly()
@@ -48,9 +46,7 @@ def mine(
     elif margin is not None:
         raise InputError("--rule rate-only ignores the base rate, so it takes no --margin")
     columns = "Reading", BarColumn(), TaskProgressColumn()
-    with Progress(
-        *columns, console=Console(stderr=True), transient=True, disable=not sys.stderr.isatty()
-    ) as bar:
+    with Progress(*columns, console=Console(stderr=True), transient=True, disable=not sys.stderr.isatty()) as bar:
         task = bar.add_task("", total=None)
         people = stream_survey(
             file,

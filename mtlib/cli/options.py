@@ -23,24 +23,16 @@ Scale = Annotated[
         help="The ends of a numeric scale, such as 1-5. Above its midpoint holds, and below it opposes.",
     ),
 ]
-Missing = Annotated[
-    str | None, Option("--missing", metavar="CODES", help="Codes that mean no answer, such as 0,99.")
-]
+Missing = Annotated[str | None, Option("--missing", metavar="CODES", help="Codes that mean no answer, such as 0,99.")]
 MinAnswers = Annotated[
     int, Option("--min-answers", metavar="N", help="Drop people with fewer non-neutral answers than this.")
 ]
 Labels = Annotated[
     str | None,
-    Option(
-        "--labels",
-        metavar="LABELS",
-        help="The answers in order, lowest first, such as never,sometimes,often.",
-    ),
+    Option("--labels", metavar="LABELS", help="The answers in order, lowest first, such as never,sometimes,often."),
 ]
 Long = Annotated[bool, Option("--long", help="Each row is a subject, a proposition and a stance.")]
-Sheet = Annotated[
-    str | None, Option("--sheet", metavar="NAME", help="A workbook's sheet, by name or number.")
-]
+Sheet = Annotated[str | None, Option("--sheet", metavar="NAME", help="A workbook's sheet, by name or number.")]
 Seed = Annotated[int, Option("--seed", metavar="N", min=0, help="The seed of all sampling.")]
 Margin = Annotated[
     float | None,
@@ -56,8 +48,6 @@ def working(step: str) -> Iterator[Callable[[str], object]]:
 
     columns = SpinnerColumn(), "{task.description}", TimeElapsedColumn()
     quiet = not sys.stderr.isatty()
-    with Progress(
-        *columns, console=Console(stderr=True), transient=True, disable=quiet, redirect_stdout=False
-    ) as bar:
+    with Progress(*columns, console=Console(stderr=True), transient=True, disable=quiet, redirect_stdout=False) as bar:
         task = bar.add_task(step)
         yield lambda step: bar.update(task, description=step)

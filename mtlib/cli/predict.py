@@ -26,7 +26,7 @@ def predict(
 
     from mtlib.beliefs.forecaster import Forecaster
     from mtlib.data.export import to_csv
-    from mtlib.data.survey import read_survey
+    from mtlib.data.reading.survey import read_survey
 
     # One --sheet serves both files, or whichever of them is a workbook.
     sheets = [

@@ -13,37 +13,29 @@ from mtlib.cli import options
 
 def score(
     file: Annotated[Path, Argument(metavar="FILE", help="A table with one forecast a row.")],
-    probability: Annotated[
-        str, Option(metavar="COL", help="The column of confidences: 0 to 1, or 0% to 100%.")
-    ],
+    probability: Annotated[str, Option(metavar="COL", help="The column of confidences: 0 to 1, or 0% to 100%.")],
     outcome: Annotated[str, Option(metavar="COL", help="The column of outcomes: 1 or 0, yes or no.")],
-    by: Annotated[
-        str | None, Option(metavar="COL", help="Whose each row is. Intervals resample these groups.")
-    ] = None,
+    by: Annotated[str | None, Option(metavar="COL", help="Whose each row is. Intervals resample these groups.")] = None,
     as_json: Annotated[bool, Option("--json", help="Print JSON.")] = False,
     plot: Annotated[
         Path | None, Option(metavar="FILE", help="Draw the reliability plot to a .png, .svg or .pdf.")
     ] = None,
-    store: Annotated[
-        Path | None, Option(metavar="FILE", help="Append the records to an evidence store.")
-    ] = None,
+    store: Annotated[Path | None, Option(metavar="FILE", help="Append the records to an evidence store.")] = None,
     sheet: options.Sheet = None,
     seed: options.Seed = 0,
 ) -> None:
     """Say whether a confidence score behaves as a probability, and whether it beats the base rate."""
     from mtlib.calibration import scores
     from mtlib.calibration.forecasts import Forecasts
-    from mtlib.calibration.reliability import reliability
-    from mtlib.data.forecasts import read_forecasts
+    from mtlib.calibration.reliability import reliability_table
+    from mtlib.data.reading.forecasts import read_forecasts
     from mtlib.evidence import Store
     from mtlib.evidence.card import interval_text, printed
     from mtlib.report.findings import calibration_finding, skill_finding
 
     if plot and plot.suffix.lower() not in (".png", ".svg", ".pdf"):
         raise InputError(f"--plot takes a .png, .svg or .pdf file, not {plot.name}")
-    stated, happened, groups = read_forecasts(
-        file, probability=probability, outcome=outcome, by=by, sheet=sheet
-    )
+    stated, happened, groups = read_forecasts(file, probability=probability, outcome=outcome, by=by, sheet=sheet)
     forecasts = Forecasts(stated, happened, people=groups, seed=seed)
     with options.working("Scoring"):
         read = scores.score(forecasts)
@@ -64,9 +56,7 @@ def score(
         about = {"intervals": intervals, "interval_method": doubt.method, "verdict": verdict}
         print(json.dumps({"n": doubt.n, "n_effective": doubt.n_effective, **values, **about}, indent=1))
         return
-    print(
-        f"{verdict}\n\n{doubt.n:,} forecasts, {doubt.n_effective:,} independent. 95% intervals: {doubt.method}."
-    )
+    print(f"{verdict}\n\n{doubt.n:,} forecasts, {doubt.n_effective:,} independent. 95% intervals: {doubt.method}.")
     for name, record in read.items():
         print(f"{name.replace('_', ' '):18} {printed(record.value):>9}  {interval_text(record)}")
-    print("\n" + reliability(forecasts).round(3).to_string(index=False, na_rep=""))
+    print("\n" + reliability_table(forecasts).round(3).to_string(index=False, na_rep=""))

@@ -1,5 +1,6 @@
 """Populations: read from files, fetched from public data sets, or made up."""
 
 from mtlib.data.population import Population
+from mtlib.data.synthetic import planted, shuffled
 
-__all__ = ["Population"]
+__all__ = ["Population", "planted", "shuffled"]

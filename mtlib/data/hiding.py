@@ -17,9 +17,7 @@ class Hidden(NamedTuple):
     held: Ints
 
 
-def hide(
-    stances: Stances, rng: np.random.Generator, *, hidden: int = 1, shown: ArrayLike | None = None
-) -> Hidden:
+def hide(stances: Stances, rng: np.random.Generator, *, hidden: int = 1, shown: ArrayLike | None = None) -> Hidden:
     """Hide `hidden` non-neutral answers of each person who has that many, and leave `shown` others (None: all).
 
     The choice depends on which items were answered, never on how.

@@ -6,7 +6,7 @@ from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from functools import cached_property
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, cast
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -53,9 +53,7 @@ class Population:
         self.ids: NDArray[Any] = np.arange(people) if ids is None else np.asarray(ids)
         self.subject = subject or Subject()
         if len(self.items) != width or len(self.ids) != people:
-            raise InputError(
-                f"{people} × {width} stances have {len(self.ids)} ids and {len(self.items)} item names"
-            )
+            raise InputError(f"{people} × {width} stances have {len(self.ids)} ids and {len(self.items)} item names")
         if len(set(self.items)) != width:
             raise InputError(f"the item name {Counter(self.items).most_common(1)[0][0]!r} is used twice")
 
@@ -85,7 +83,7 @@ class Population:
 
     def take(self, rows: slice | ArrayLike, *, split: str = "") -> "Population":
         """Some of the people, by position or mask. `split` describes the choice on evidence cards."""
-        picked: Any = rows if isinstance(rows, slice) else np.arange(len(self))[rows]
+        picked: Any = rows if isinstance(rows, slice) else np.arange(len(self))[cast(Any, rows)]
         subject = replace(self.subject, split=split) if split else self.subject
         return Population(self.stances[picked], self.items, ids=self.ids[picked], subject=subject)
 
@@ -102,9 +100,7 @@ class Population:
         position = {item: j for j, item in enumerate(self.items)}
         shared = [j for j, item in enumerate(items) if item in position]
         source = [position[items[j]] for j in shared]
-        move = sparse.csr_array(
-            (np.ones(len(shared), np.int8), (source, shared)), (len(position), len(items))
-        )
+        move = sparse.csr_array((np.ones(len(shared), np.int8), (source, shared)), (len(position), len(items)))
         return Population(self.stances @ move, items, ids=self.ids, subject=self.subject)
 
     @cached_property

@@ -11,9 +11,7 @@ from mtlib._errors import InputError
 from mtlib.data.download import Unavailable, download
 from mtlib.data.population import Population
 
-MIRROR = (
-    "https://raw.githubusercontent.com/haghish/openpsychometrics/5c97a7eebd2809cc526b1671d1fdeb82cedd5545/"
-)
+MIRROR = "https://raw.githubusercontent.com/haghish/openpsychometrics/5c97a7eebd2809cc526b1671d1fdeb82cedd5545/"
 
 
 @dataclass(frozen=True)
@@ -65,9 +63,7 @@ DATASETS = {
     ),
 }
 CODEBOOK = Dataset(
-    "Big Five codebook",
-    "BIG5/codebook.txt",
-    "7c0ec7adb2bbb6dce5551218ede1fc7c09205518ccebbeb7ef5d74181727be6e",
+    "Big Five codebook", "BIG5/codebook.txt", "7c0ec7adb2bbb6dce5551218ede1fc7c09205518ccebbeb7ef5d74181727be6e"
 )
 
 
@@ -83,17 +79,15 @@ def locate(dataset: Dataset) -> Path:
         raise InputError(f"MTLIB_DATA is {chosen}, which is not a folder")
     cache = Path(os.environ.get("MTLIB_CACHE") or pooch.os_cache("mtlib"))
     root = checkout()
-    for folder in filter(None, (chosen, root and root / "data", cache)):
-        path = Path(folder, dataset.path)
+    for folder in [*([Path(chosen)] if chosen else []), *([root / "data"] if root else []), cache]:
+        path = folder / dataset.path
         if path.is_file():
             found = hashlib.sha256(path.read_bytes()).hexdigest()
             if found != dataset.sha256:
                 raise InputError(f"{path} has SHA-256 {found}, not {dataset.sha256}: replace or remove it")
             return path
     if os.environ.get("MTLIB_OFFLINE"):
-        raise Unavailable(
-            f"{dataset.path} is not in MTLIB_DATA, data/ or the cache, and MTLIB_OFFLINE is set"
-        )
+        raise Unavailable(f"{dataset.path} is not in MTLIB_DATA, data/ or the cache, and MTLIB_OFFLINE is set")
     mirror = os.environ.get("MTLIB_MIRROR", MIRROR).rstrip("/")
     return download(f"{mirror}/{dataset.path}", dataset.sha256, cache / dataset.path)
 
@@ -104,14 +98,14 @@ def checkout() -> Path | None:
     return next((folder for folder in folders if (folder / "_toc.yml").is_file()), None)
 
 
-def read(dataset: Dataset, *, min_answers: int | None = None) -> Population:
+def read(dataset: Dataset, *, min_answers: int | None = None, scale: tuple[int, int] = (1, 5)) -> Population:
     """Read a data set in file order, whether or not it is sealed."""
-    from mtlib.data.survey import read_survey
+    from mtlib.data.reading.survey import read_survey
 
     population = read_survey(
         locate(dataset),
         items=dataset.items,
-        scale=(1, 5),
+        scale=scale,
         missing=[dataset.missing],
         min_answers=dataset.min_answers if min_answers is None else min_answers,
         notes=lambda _: None,

@@ -32,16 +32,12 @@ def planted(
     latent = np.sqrt(strength) * shared + np.sqrt(1 - strength) * rng.standard_normal(shared.shape)
     rates = np.tile(popularity + spread * np.linspace(-1, 1, items), factors)
     key = {f"{chr(65 + f)}{i + 1}": chr(65 + f) for f in range(factors) for i in range(items)}
-    subject = Subject(
-        source=f"planted world: strength {strength}, popularity {popularity} ± {spread}, seed {seed}"
-    )
+    subject = Subject(source=f"planted world: strength {strength}, popularity {popularity} ± {spread}, seed {seed}")
     return Population(np.where(latent < special.ndtri(rates), 1, -1), key, subject=subject), key
 
 
 def shuffled(population: Population, *, seed: int = 0) -> Population:
     """The null population: each item's column shuffled on its own, so popularity stays and association goes."""
     stances = np.random.default_rng(seed).permuted(population.dense(), axis=0)
-    subject = replace(
-        population.subject, split=f"{population.subject.split} columns shuffled, seed {seed}".strip()
-    )
+    subject = replace(population.subject, split=f"{population.subject.split} columns shuffled, seed {seed}".strip())
     return Population(stances, population.items, subject=subject)

@@ -39,9 +39,7 @@ def card_rows(record: Evidence) -> dict[str, str]:
     if record.kind == "scorecard":
         rows["result"] = "passed" if passed(record) else "failed"
         for check in record.details.get("checks", ()):
-            rows[check["case"]] = (
-                f"read {printed(check['read'])}, needs {check['low']:.4g} to {check['high']:.4g}"
-            )
+            rows[check["case"]] = f"read {printed(check['read'])}, needs {check['low']:.4g} to {check['high']:.4g}"
     else:
         rows["value"] = f"{record.value:.6g}" if isinstance(record.value, float) else printed(record.value)
     if record.kind == "measurement":

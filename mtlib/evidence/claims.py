@@ -23,7 +23,8 @@ _NOT_RESULTS = re.compile(
             r"^\s*:(?!alt:|caption:)[\w-]+:.*|^\s*(?:\d+[.)]|#+ [\d.]+) ",  # options; list and heading numbers
             r"\b(?i:tables?|figures?|fig\.|sections?|chapters?|equations?|points?|versions?|python|no\.) "
             r"\d+(?:\.\d+)?(?:(?:,| and| to|–) ?\d\b(?!\.\d))*(?<!\b0\.\d)",
-            rf"\d{{4}}-\d\d-\d\d|\d+\.\d+\.\d+|(?:\b(?:in|since|around|{_MONTH}) )(?:19|20)\d\d\b|\b(?:19|20)\d\d(?=[);])",
+            rf"\d{{4}}-\d\d-\d\d|\d+\.\d+\.\d+",  # dates and versions
+            rf"(?:\b(?:in|since|around|{_MONTH}) )(?:19|20)\d\d\b|\b(?:19|20)\d\d(?=[);])",  # years
         ]
     ),
     re.MULTILINE,
@@ -72,10 +73,7 @@ def problems(manuscript: str, names: Mapping[str, Evidence]) -> list[tuple[int, 
         for typed in _BARE.findall(re.sub(r"(?<!\w)_+|_+(?!\w)", " ", line)):
             if not typed.lstrip("+-−").isdigit() or abs(quoted(typed)[0]) > 10:
                 found.append(
-                    (
-                        number,
-                        f"{typed} looks like a result: cite its record, or mark it as a constant or a quotation",
-                    )
+                    (number, f"{typed} looks like a result: cite its record, or mark it as a constant or a quotation")
                 )
     return sorted(found)
 

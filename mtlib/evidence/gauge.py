@@ -9,11 +9,7 @@ from mtlib.evidence.record import Evidence, Gauge, Uncertainty
 from mtlib.evidence.tool import Check, Tool
 
 COMPARISON = Tool("comparison", version=1)
-_FRAME = {
-    Gauge.INVARIANT: (),
-    Gauge.COVARIANT: ("cases", "reference", "data"),
-    Gauge.RAW_ONLY: ("machine",),
-}
+_FRAME = {Gauge.INVARIANT: (), Gauge.COVARIANT: ("cases", "reference", "data"), Gauge.RAW_ONLY: ("machine",)}
 
 
 class FrameError(InputError):
@@ -26,15 +22,15 @@ class FrameError(InputError):
 
 @COMPARISON.measures
 def compare(
-    first: Evidence, second: Evidence, *, by: Literal["difference", "ratio"] = "difference"
+    first: Evidence, second: Evidence, *, by: Literal["difference", "ratio", "change"] = "difference"
 ) -> Evidence:
-    """The difference or ratio of two measurements, refused with `FrameError` across frames.
+    """The difference, ratio or relative change (ratio − 1) of two measurements, refused with `FrameError` across frames.
 
     >>> compare(Evidence(observable="a.b", value=3), Evidence(observable="a.b", value=1)).value
     2.0
     """
-    if by not in ("difference", "ratio"):
-        raise InputError(f"by is 'difference' or 'ratio', not {by!r}")
+    if by not in ("difference", "ratio", "change"):
+        raise InputError(f"by is 'difference', 'ratio' or 'change', not {by!r}")
     fields = [(name, first, second) for name in ("observable", "version", "gauge")]
     fields += [(name, first.subject, second.subject) for name in _FRAME[first.gauge]]  # type: ignore[misc]
     for name, one, other in fields:
@@ -43,7 +39,7 @@ def compare(
     a, b = float(first), float(second)
     return COMPARISON.record(
         by,
-        a - b if by == "difference" else a / b if b else None,
+        a - b if by == "difference" else a / b - (by == "change") if b else None,
         subject=replace(first.subject, stand_in=first.subject.stand_in or second.subject.stand_in),
         uncertainty=Uncertainty(method="no interval: see those of its two parents"),
         gauge=first.gauge,
@@ -56,3 +52,4 @@ def _known_pair() -> Iterator[Check]:
     six, two = (Evidence(observable="known.number", value=value) for value in (6, 2))
     yield Check.near("six less two", compare(six, two), 4)
     yield Check.near("six over two", compare(six, two, by="ratio"), 3)
+    yield Check.near("from two to six", compare(six, two, by="change"), 2)

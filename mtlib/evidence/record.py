@@ -101,7 +101,7 @@ class Evidence:
     """
 
     observable: str
-    value: Value
+    value: Any  # frozen into a Value
     version: int = 1
     kind: Kind = "measurement"
     subject: Subject = Subject()

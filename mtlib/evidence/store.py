@@ -61,9 +61,7 @@ class Store:
         """Append records with their whole lineage, and give each its stable name."""
         self._append(tuple(r for record in named.values() for r in record.lineage()), named, study)
 
-    def _append(
-        self, records: tuple[Evidence, ...], named: Mapping[str, Evidence], study: str | None
-    ) -> None:
+    def _append(self, records: tuple[Evidence, ...], named: Mapping[str, Evidence], study: str | None) -> None:
         with locked(self.path):
             self._catch_up()
             new: dict[str, Evidence] = {}
@@ -129,7 +127,5 @@ def write_store(path: StrPath, named: Mapping[str, Evidence], studies: Mapping[s
         store = Store(Path(folder, "store"), create=True)
         store.add()
         for study in dict.fromkeys(studies.values()):
-            store.publish(
-                {name: record for name, record in named.items() if studies[name] == study}, study=study
-            )
+            store.publish({name: record for name, record in named.items() if studies[name] == study}, study=study)
         write_text(path, store.path.read_text(encoding="utf-8"))

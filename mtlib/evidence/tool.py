@@ -34,9 +34,7 @@ class Check(NamedTuple):
 def scorecard(graded: str, version: int, checks: Iterable[Check]) -> Evidence:
     """The record of how a tool or a rule did on known answers."""
     rows = [check._asdict() | {"read": round(float(check.read), 8)} for check in checks]
-    return Evidence(
-        kind="scorecard", observable=graded, version=version, value={"checks": rows}, provenance=origin()
-    )
+    return Evidence(kind="scorecard", observable=graded, version=version, value={"checks": rows}, provenance=origin())
 
 
 class Tool:

@@ -59,11 +59,7 @@ def audit(
     done, null = Audit(population, factors), shuffled(population, seed=seed)
     done.add("data", describe(population, seed=seed))
     resamples = 200 if width <= 100 else 50
-    for name, rule in {
-        "bounded_lift": BoundedLift(margin=margin),
-        "rate_only": RateOnly(),
-        **(rules or {}),
-    }.items():
+    for name, rule in {"bounded_lift": BoundedLift(margin=margin), "rate_only": RateOnly(), **(rules or {})}.items():
         progress(f"Mining under {name}")
         done.rules[name] = mine(population, rule=rule)
         done.add(name, recovery(population, rule=rule, factors=factors, resamples=resamples, seed=seed))

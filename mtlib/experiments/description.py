@@ -19,9 +19,9 @@ def describe(population: Population, *, seed: int = 0) -> dict[str, Evidence]:
     stances, n = population.dense(), len(population)
     resample, exact = Bootstrap(n, range(n), seed=seed), Uncertainty(n=n, n_effective=n, method="exact")
     answered = [column for column in stances.T if column.any()]
-    rates = [
-        share(resample.sums(column == HOLDS), resample.sums(column != SILENT)) for column in answered
-    ] or [[np.nan]]
+    rates = [share(resample.sums(column == HOLDS), resample.sums(column != SILENT)) for column in answered] or [
+        np.full(1, np.nan)
+    ]
     readings = {
         "people": (n, exact),
         "items": (len(population.items), exact),
@@ -51,9 +51,7 @@ def rule_table(rules: Rules, parents: Sequence[Evidence], *, most: int = 2000) -
 
 
 @CENSUS.measures
-def rule_figures(
-    population: Population, antecedent: str, consequent: str, *, seed: int = 0
-) -> dict[str, Evidence]:
+def rule_figures(population: Population, antecedent: str, consequent: str, *, seed: int = 0) -> dict[str, Evidence]:
     """One rule's `rate`, its consequent's `base_rate`, and the `lift` between them."""
     p, q = population.aligned([antecedent, consequent]).dense().T
     resample = Bootstrap(len(p), range(len(p)), seed=seed)
@@ -65,9 +63,7 @@ def rule_figures(
     }
     config = {"antecedent": antecedent, "consequent": consequent}
     return {
-        name: CENSUS.record(
-            name, value, uncertainty=doubt, parents=[population.record], config=config, seeds=[seed]
-        )
+        name: CENSUS.record(name, value, uncertainty=doubt, parents=[population.record], config=config, seeds=[seed])
         for name, (value, doubt) in readings.items()
     }
 

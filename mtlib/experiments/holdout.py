@@ -37,21 +37,14 @@ def halves(population: Population, *, seed: int = 0) -> tuple[Population, Popula
 
 
 def held_out(
-    train: Population,
-    test: Population,
-    *,
-    model: Model | None = None,
-    shown: int | None = None,
-    seed: int = 0,
+    train: Population, test: Population, *, model: Model | None = None, shown: int | None = None, seed: int = 0
 ) -> HeldOut:
     """Hide one answer of each test person, show `shown` others (None: all), and forecast it.
 
     `model` is by default a `Forecaster` fitted on `train`, which also gives the base rates. A refusal
     leaves the base rate in place.
     """
-    rows, known, asked, held = hide(
-        test.aligned(train.items).dense(), np.random.default_rng(seed), shown=shown
-    )
+    rows, known, asked, held = hide(test.aligned(train.items).dense(), np.random.default_rng(seed), shown=shown)
     if not rows.size:
         raise InputError("none of the people to be scored has an answer to hide")
     chances = (model or Forecaster.fit(train, seed=seed)).probabilities(known, asked)[:, 0]
@@ -88,6 +81,5 @@ class ItemRegressions:
 
     def probabilities(self, known: Stances, asked: Ints) -> Floats:
         return np.asarray(
-            1
-            / (1 + np.exp(-(self._weights[asked] * known[:, None, :]).sum(axis=2) - self._intercepts[asked]))
+            1 / (1 + np.exp(-(self._weights[asked] * known[:, None, :]).sum(axis=2) - self._intercepts[asked]))
         )

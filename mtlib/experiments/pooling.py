@@ -31,9 +31,7 @@ class World:
 
     def people(self, links: Mask, count: int, rng: np.random.Generator) -> Population:
         """One population, under its own variation on the shared links."""
-        own = np.where(
-            rng.random(links.shape) < self.divergence, rng.random(links.shape) < self.linking, links
-        )
+        own = np.where(rng.random(links.shape) < self.divergence, rng.random(links.shape) < self.linking, links)
         antecedents = rng.random((count, ANTECEDENTS)) < self.holding
         consequents = rng.random((count, CONSEQUENTS)) < np.where(antecedents @ own, 0.85, 0.25)
         return Population(
@@ -87,7 +85,8 @@ def pooling(
     """
     if standard_error <= 0:
         raise InputError(f"standard_error must be above 0, not {standard_error}")
-    rule, rng, rows, error = rule or BoundedLift(), np.random.default_rng(seed), [], np.inf
+    rule, rng, error = rule or BoundedLift(), np.random.default_rng(seed), np.inf
+    rows: list[list[float]] = []
     while not error < standard_error and len(rows) < 10_000:
         rows += [_trial(world, rule, rng) for _ in range(100)]
         lifts = [row[0] for row in rows if not np.isnan(row[0])]

@@ -134,11 +134,7 @@ def _mining(populations: Mapping[int, Population], varied: str, miners: Sequence
         pairs = ordered_pairs(population)
         tasks = {design: slow.miner(design, population) for design in miners}
         for design, seconds in race(tasks, repeats=3, parents=[population.record]).items():
-            rows[design, size] = {
-                "seconds": seconds,
-                "pairs": pairs,
-                "microseconds": per_pair(seconds, pairs),
-            }
+            rows[design, size] = {"seconds": seconds, "pairs": pairs, "microseconds": per_pair(seconds, pairs)}
     return _table(rows, "miner", varied)
 
 

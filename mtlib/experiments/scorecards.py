@@ -46,9 +46,7 @@ def grade_rule(rule: Rule, *, seed: int = 0) -> Grade:
         bounds = (0.9, 1) if strength else (0, len(key) * (len(key) - 1) // 100)
         checks.append(
             Check(
-                f"{name} structure: within factor" if strength else "independent items: rules",
-                readings[name],
-                *bounds,
+                f"{name} structure: within factor" if strength else "independent items: rules", readings[name], *bounds
             )
         )
     return Grade(scorecard(f"rule {rule_name(rule)}", 1, checks), readings)
@@ -76,7 +74,5 @@ def settled_confidence(
 def grade_estimator(estimator: Estimator, *, seed: int = 0) -> Grade:
     """Given a long record, confidence must settle within 0.03 of the rule's hit rate, at each of three rates."""
     readings = {name: settled_confidence(estimator, rate, seed=seed) for name, rate in HIT_RATES.items()}
-    checks = [
-        Check.near(f"a rule right at {rate}", readings[name], rate, 0.03) for name, rate in HIT_RATES.items()
-    ]
+    checks = [Check.near(f"a rule right at {rate}", readings[name], rate, 0.03) for name, rate in HIT_RATES.items()]
     return Grade(scorecard(f"estimator {rule_name(estimator)}", 1, checks), readings)

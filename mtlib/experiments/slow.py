@@ -96,11 +96,7 @@ def _features(store: AssertionStore) -> list[set[Feature]]:
 
 
 def _pass(
-    installation: Installation,
-    features: list[set[Feature]],
-    lent: Callable[[int], set[Feature]],
-    *,
-    indexed: bool,
+    installation: Installation, features: list[set[Feature]], lent: Callable[[int], set[Feature]], *, indexed: bool
 ) -> Pass:
     """Look-alikes only, on a store without contradictions or opposites, as in the paper's timings."""
     names, claims = installation._store.subjects.names, installation._store.vocabulary.names
@@ -114,9 +110,7 @@ def _pass(
     for target, own in enumerate(features):
         others = set().union(*(index[f] for f in own)) if indexed else range(len(names))
         scored = [(-sum(map(weight, own & features[o])), names[o], o) for o in others if o != target]
-        nearest = [
-            other for score, _, other in heapq.nsmallest(NEAREST, scored) if -score >= THRESHOLD * SCALE
-        ]
+        nearest = [other for score, _, other in heapq.nsmallest(NEAREST, scored) if -score >= THRESHOLD * SCALE]
         result.look_alikes.append(nearest)
         for other in nearest:
             for feature in lent(other) - own:

@@ -70,9 +70,7 @@ class Guesses:
             one = Uncertainty(n=len(rows), n_effective=len(rows), method="one trial")
             per_trial.append(
                 {
-                    name: HARNESS.record(
-                        name, value, uncertainty=one, parents=[self.design], config={"trial": trial}
-                    )
+                    name: HARNESS.record(name, value, uncertainty=one, parents=[self.design], config={"trial": trial})
                     for name, value in read.items()
                 }
             )
@@ -86,9 +84,7 @@ class Guesses:
         for trial in self.made.trial.unique():
             forecasts = self.forecasts(trial=trial)
             rates = {
-                name: record
-                for name, record in calibration(forecasts).items()
-                if name in ("mean_forecast", "hit_rate")
+                name: record for name, record in calibration(forecasts).items() if name in ("mean_forecast", "hit_rate")
             }
             per_trial.append({"brier": brier(forecasts), "skill": skill(forecasts), **rates})
         return _averaged(per_trial)
@@ -117,9 +113,7 @@ class Trials:
                 f"cannot run {trials} trials of {peers} peers × {sample_size} on {len(population):,} people"
             )
         answering = np.flatnonzero(population.answers())
-        self.population = Population(
-            population.stances[answering], population.items, subject=population.subject
-        )
+        self.population = Population(population.stances[answering], population.items, subject=population.subject)
         self.rule: Rule = rule or BoundedLift()
         self._settings = {"rule": rule_name(self.rule), "peers": peers, "sample_size": sample_size}
         self._pooled = peers * sample_size
@@ -127,9 +121,7 @@ class Trials:
         self.banks = {k: Bank() for k in self._shuffles}
         for k, (order, _) in self._shuffles.items():
             for peer in range(peers):
-                self._installation(f"peer {peer}", order[peer * sample_size :][:sample_size]).contribute(
-                    self.banks[k]
-                )
+                self._installation(f"peer {peer}", order[peer * sample_size :][:sample_size]).contribute(self.banks[k])
 
     def peers(self, trial: int) -> Population:
         """The people whom a trial's peers mined."""
@@ -144,9 +136,7 @@ class Trials:
         """
         first, needed = self._pooled + young, self._pooled + young + warm_up + strangers
         if needed > len(self.population) or strangers < 1:
-            raise InputError(
-                f"these trials take {needed:,} people and a stranger; there are {len(self.population):,}"
-            )
+            raise InputError(f"these trials take {needed:,} people and a stranger; there are {len(self.population):,}")
         rows, items, stances = [], self.population.items, self.population.dense()
         for k, (order, shuffler) in self._shuffles.items():
             generator = random.Random()
@@ -156,9 +146,7 @@ class Trials:
             installation.borrow(self.banks[k])
             for met, person in enumerate(order[first:needed]):
                 known = {
-                    item: stance > 0
-                    for item, stance in zip(items, stances[person].tolist(), strict=True)
-                    if stance
+                    item: stance > 0 for item, stance in zip(items, stances[person].tolist(), strict=True) if stance
                 }
                 item = generator.choice(sorted(known))
                 outcome = known.pop(item)
@@ -167,11 +155,7 @@ class Trials:
                 installation.observe(str(person), {item: outcome})
                 installation.settle()
                 if met >= warm_up:
-                    said = (
-                        (guess.borrowed, guess.confidence)
-                        if isinstance(guess, Expectation)
-                        else (False, np.nan)
-                    )
+                    said = (guess.borrowed, guess.confidence) if isinstance(guess, Expectation) else (False, np.nan)
                     rows.append((k, person, item, float(outcome), *said))
         design = Evidence(
             kind="data",
@@ -181,8 +165,7 @@ class Trials:
             provenance=origin(parents=[self.population.record], seeds=self._shuffles),
         )
         return Guesses(
-            pd.DataFrame(rows, columns=["trial", "person", "item", "outcome", "borrowed", "confidence"]),
-            design,
+            pd.DataFrame(rows, columns=["trial", "person", "item", "outcome", "borrowed", "confidence"]), design
         )
 
     def _installation(self, name: str, people: list[int], estimator: Estimator | None = None) -> Installation:
@@ -195,11 +178,7 @@ class Trials:
 def _known_worlds() -> Iterator[Check]:
     def read(strength: float, rule: Rule) -> dict[str, Evidence]:
         world, _ = planted(900, factors=2, items=2, popularity=0.5, strength=strength)
-        return (
-            Trials(world, rule=rule, trials=1, peers=2, sample_size=100)
-            .guesses(young=0, strangers=600)
-            .coverage()
-        )
+        return Trials(world, rule=rule, trials=1, peers=2, sample_size=100).guesses(young=0, strangers=600).coverage()
 
     twins, noise = read(1, BoundedLift()), read(0, lambda pairs: pairs.support > 0)
     yield Check.near("twin items held by half: lift", twins["marginal_lift"], 0.5, 0.06)

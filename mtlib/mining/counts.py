@@ -44,6 +44,15 @@ class PairCounts:
         """holders / (holders + opposers) for each item; NaN where nobody answered."""
         return share(self.holders, self.holders + self.opposers)
 
+    def covariance(self) -> Floats:
+        """The covariance of the stances, taken as the numbers 1, 0 and -1."""
+        if self.both_opposed is None:
+            raise InputError("this needs counts made with count_pairs(..., opposed=True)")
+        people = max(self.people, 1)
+        mean = (self.holders - self.opposers) / people
+        products = self.support + self.both_opposed - self.refute - self.refute.T
+        return np.asarray(products / people - np.outer(mean, mean))
+
     def aligned(self, items: Sequence[str]) -> "PairCounts":
         """The same counts over `items`, matched by name. An item that they lack counts zero."""
         if tuple(items) == self.items:
@@ -55,9 +64,7 @@ class PairCounts:
             return np.pad(table, (0, 1))[np.ix_(*[source] * table.ndim)]
 
         both = None if self.both_opposed is None else move(self.both_opposed)
-        return PairCounts(
-            tuple(items), self.people, move(self.support), move(self.refute), move(self.opposers), both
-        )
+        return PairCounts(tuple(items), self.people, move(self.support), move(self.refute), move(self.opposers), both)
 
     def __add__(self, other: "PairCounts") -> "PairCounts":
         items = tuple(dict.fromkeys(self.items + other.items))
@@ -65,12 +72,7 @@ class PairCounts:
         a, b = self.aligned(items), other.aligned(items)
         both = None if a.both_opposed is None or b.both_opposed is None else a.both_opposed + b.both_opposed
         return PairCounts(
-            items,
-            a.people + b.people,
-            a.support + b.support,
-            a.refute + b.refute,
-            a.opposers + b.opposers,
-            both,
+            items, a.people + b.people, a.support + b.support, a.refute + b.refute, a.opposers + b.opposers, both
         )
 
 

@@ -32,7 +32,7 @@ def group_items(population: Population) -> dict[str, str]:
 
     if len(population.items) < 3:
         raise InputError("grouping takes three or more items")
-    strength = np.nan_to_num(np.abs(_correlations(population)))
+    strength = np.nan_to_num(np.abs(correlations(population)))
     np.fill_diagonal(strength, 0)
     np.fill_diagonal(strength, strength.max(axis=1))
     gaps = np.nan_to_num(distance.pdist(strength, "correlation"), nan=1)
@@ -42,7 +42,8 @@ def group_items(population: Population) -> dict[str, str]:
     return {item: f"G{group + 1}" for item, group in zip(population.items, codes(best), strict=True)}
 
 
-def _correlations(population: Population) -> Floats:
+def correlations(population: Population) -> Floats:
+    """The correlation of each pair of items' stances; NaN for an item that does not vary."""
     covariance = count_pairs(population, opposed=True).covariance()
     return share(covariance, np.sqrt(np.outer(covariance.diagonal(), covariance.diagonal())))
 

@@ -32,9 +32,7 @@ class Rules(Pairs):
         """The given pairs, with their figures read from `counts`."""
         support, refute, base_rate = _tables(counts, opposed)
         pair = antecedent, consequent
-        return cls(
-            support[pair], refute[pair], base_rate[consequent], antecedent, consequent, counts, opposed
-        )
+        return cls(support[pair], refute[pair], base_rate[consequent], antecedent, consequent, counts, opposed)
 
     @property
     def items(self) -> tuple[str, ...]:
@@ -98,10 +96,7 @@ class Rules(Pairs):
         p, q, both = (self.support + self.refute) / answered, self.base_rate, self.support / answered
         names = [frozenset([name]) for name in self.propositions]
         with np.errstate(divide="ignore", invalid="ignore"):
-            zhang, certainty = (
-                (both - p * q) / np.maximum(both * (1 - p), p * (q - both)),
-                self.lift / (1 - q),
-            )
+            zhang, certainty = ((both - p * q) / np.maximum(both * (1 - p), p * (q - both)), self.lift / (1 - q))
             columns = {
                 "antecedents": [names[j] for j in self.antecedent],
                 "consequents": [names[j] for j in self.consequent],
@@ -161,9 +156,7 @@ def _judged(rule: Rule | None, pairs: Pairs) -> Mask:
         raise InputError(f"a rule is a function of the pairs, such as BoundedLift(), not {rule!r}")
     keep = np.asarray((rule or BoundedLift())(pairs))
     if keep.dtype != bool or keep.shape != pairs.support.shape:
-        raise InputError(
-            f"a rule must return True or False for each pair, not {keep.dtype} of shape {keep.shape}"
-        )
+        raise InputError(f"a rule must return True or False for each pair, not {keep.dtype} of shape {keep.shape}")
     return keep
 
 

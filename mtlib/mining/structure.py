@@ -8,7 +8,7 @@ from mtlib._errors import InputError
 from mtlib.calibration.intervals import centred, codes, percentiles
 from mtlib.data.population import Floats, Ints, Population, share
 from mtlib.data.synthetic import planted
-from mtlib.evidence import Check, Evidence, Tool
+from mtlib.evidence import Check, Evidence, Tool, Uncertainty
 from mtlib.mining.miner import Rules, mine
 from mtlib.mining.rules import BoundedLift, Rule, rule_name
 
@@ -44,8 +44,16 @@ def chance(factors: Factors) -> Evidence:
     """
     sizes = np.bincount(codes(list(factors.values())))
     return RECOVERY.record(
-        "chance", share(sizes @ (sizes - 1), len(factors) * (len(factors) - 1)), config=factors
+        "within_factor", share(sizes @ (sizes - 1), len(factors) * (len(factors) - 1)), config=factors
     )
+
+
+@RECOVERY.measures
+def within_factor(rules: Rules, factors: Factors, *, mined_from: Population) -> Evidence:
+    """The within-factor rate of rules already mined, such as a bank's. It has no interval of its own."""
+    doubt = Uncertainty(n=len(mined_from), n_effective=len(mined_from), method="one set of rules, no interval")
+    value = _readings(rules, factors, rules.counts.base_rates)["within_factor"]
+    return RECOVERY.record("within_factor", value, uncertainty=doubt, parents=[mined_from.record], config=factors)
 
 
 @RECOVERY.measures

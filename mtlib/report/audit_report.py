@@ -49,9 +49,7 @@ def _html(audit: Audit, notes: Sequence[str]) -> str:
                 if role == "ev"
                 else interval_text(records[name], spec) or "not available"
             )
-            html += escape(text) + Markup('<a class="evidence" href="#e-{}">{}</a>').format(
-                records[name].id, number
-            )
+            html += escape(text) + Markup('<a class="evidence" href="#e-{}">{}</a>').format(records[name].id, number)
         return html + parts[-1]
 
     maps = plots.panels(len(audit.rules), width=4 * len(audit.rules), height=4.6)
@@ -69,8 +67,7 @@ def _html(audit: Audit, notes: Sequence[str]) -> str:
         item_maps=_image(maps[0]),
         reliability=audit.forecasts and _image(plots.reliability_diagram(audit.forecasts)),
         cards={
-            r.id: Markup(html_card(r, title=titles.get(r, ""), link=lambda source: f"#e-{source.id}"))
-            for r in every
+            r.id: Markup(html_card(r, title=titles.get(r, ""), link=lambda source: f"#e-{source.id}")) for r in every
         },
     )
 

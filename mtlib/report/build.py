@@ -66,24 +66,15 @@ def build(root: Path, *, parameters: Mapping[str, Any] | None = None, real: bool
     write_text(out / "claims.json", json.dumps(claims(ledger, measured), indent=1) + "\n")
     studies |= dict.fromkeys(speed, "make bench")
     return Build(
-        notebooks,
-        names | dict(speed),
-        studies,
-        stored(root / RECORDED),
-        ledger,
-        out / "evidence.jsonl",
-        missing,
+        notebooks, names | dict(speed), studies, stored(root / RECORDED), ledger, out / "evidence.jsonl", missing
     )
 
 
 def _missing_data(real: bool) -> list[str]:
     """The public files that cannot be had. Each that can has its one permitted hash, so this list says
     all about the data. Once a download has failed, no other is tried, here or in a notebook."""
-    missing = []
-    for dataset in (
-        *(dataset for dataset in public.DATASETS.values() if not dataset.sealed),
-        public.CODEBOOK,
-    ):
+    missing: list[str] = []
+    for dataset in (*(dataset for dataset in public.DATASETS.values() if not dataset.sealed), public.CODEBOOK):
         try:
             public.locate(dataset)
         except Unavailable as error:
@@ -104,9 +95,7 @@ def record(root: Path) -> None:
 def check_recorded(root: Path) -> None:
     """Fail unless the last build agrees with the committed store, by name and within tolerance."""
     built, recorded = Store(root / "_build" / "evidence.jsonl").names, Store(root / RECORDED).names
-    found = disagreements(built, recorded) | dict.fromkeys(
-        recorded.keys() - built.keys(), "is no longer measured"
-    )
+    found = disagreements(built, recorded) | dict.fromkeys(recorded.keys() - built.keys(), "is no longer measured")
     if found:
         lines = "".join(f"\n  {name} {problem}" for name, problem in sorted(found.items()))
         raise InputError(f"the build disagrees with {RECORDED}; if it should, run 'make record':{lines}")

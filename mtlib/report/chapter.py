@@ -45,25 +45,19 @@ class Chapter:
             warnings.simplefilter("always")
             population = public.load("big5", min_answers=min_answers, stand_in=True)
         for notice in notices:
-            _show(
-                f"<p><strong>{escape(str(notice.message))}</strong></p>", stand_in=population.subject.stand_in
-            )
+            _show(f"<p><strong>{escape(str(notice.message))}</strong></p>", stand_in=population.subject.stand_in)
         return population
 
     def cite(self, prefix: str, records: Evidence | Mapping[Any, Evidence]) -> None:
         """Give a record the stable name `prefix`, or each of several the name `prefix.key`, and show them."""
         named = (
-            {prefix: records}
-            if isinstance(records, Evidence)
-            else {f"{prefix}.{key}": r for key, r in records.items()}
+            {prefix: records} if isinstance(records, Evidence) else {f"{prefix}.{key}": r for key, r in records.items()}
         )
         self._keep(named, self.name)
 
     def recorded(self, prefix: str) -> None:
         """Where the data is not at hand, cite what the real-data build recorded under a prefix."""
-        self._keep(
-            {name: r for name, r in self._recorded.items() if name.startswith(f"{prefix}.")}, AS_RECORDED
-        )
+        self._keep({name: r for name, r in self._recorded.items() if name.startswith(f"{prefix}.")}, AS_RECORDED)
 
     def __getitem__(self, name: str) -> float:
         return float(self.records[name])
@@ -75,22 +69,14 @@ class Chapter:
             _show(f"<p><strong>{escape(notice)}</strong></p>", myst=f"```{{warning}}\n{notice}\n```")
 
     def table(
-        self,
-        name: str,
-        caption: str,
-        rows: Mapping[str, str],
-        columns: Mapping[str, str],
-        *,
-        corner: str = "",
+        self, name: str, caption: str, rows: Mapping[str, str], columns: Mapping[str, str], *, corner: str = ""
     ) -> None:
         """A numbered table. `rows` maps labels to name prefixes, and `columns` maps headings to templates:
         "rules" cites PREFIX.rules, "lift:+.2f" formats it, and "ci:lift" or "paper:lift" gives its
         interval or the paper's figure."""
 
         def cell(prefix: str, template: str) -> str:
-            role, rest = (
-                template.split(":", 1) if template.startswith(("ci:", "paper:")) else ("ev", template)
-            )
+            role, rest = template.split(":", 1) if template.startswith(("ci:", "paper:")) else ("ev", template)
             target = f"{prefix}.{rest}"
             exists = target.partition(":")[0] in (self._ledger if role == "paper" else self.records)
             return f"{{{role}}}`{target}`" if exists else "–"
@@ -102,10 +88,7 @@ class Chapter:
         lines = ["| " + " | ".join(row) + " |" for row in grid]
         lines.insert(1, "|:--" + "|--:" * len(columns) + "|")
         myst = "\n".join([f"~~~{{table}} {' '.join(caption.split())}", f":name: {name}", "", *lines, "~~~"])
-        _show(
-            _html_table([[self._filled(text) for text in row] for row in grid], self._filled(caption)),
-            myst=myst,
-        )
+        _show(_html_table([[self._filled(text) for text in row] for row in grid], self._filled(caption)), myst=myst)
 
     def figure(self, name: str, ax: Axes, *, caption: str, alt: str) -> None:
         """A numbered figure, from any of its axes. One to a cell."""
@@ -133,10 +116,7 @@ class Chapter:
         ]
         heading = "The text was written for" if changed else ""
         _show(
-            _html_table(
-                [["Name", "Value", "Interval", "Trust", heading], *rows],
-                study if study == AS_RECORDED else "",
-            )
+            _html_table([["Name", "Value", "Interval", "Trust", heading], *rows], study if study == AS_RECORDED else "")
         )
 
     def _filled(self, text: str) -> str:
@@ -148,9 +128,7 @@ class Chapter:
                 return self._ledger[name].paper
             if role in ("ev", "ci") and name in self.records:
                 return (
-                    printed(self.records[name].value, spec)
-                    if role == "ev"
-                    else interval_text(self.records[name], spec)
+                    printed(self.records[name].value, spec) if role == "ev" else interval_text(self.records[name], spec)
                 )
             return match[2]
 

@@ -25,9 +25,7 @@ def explorer(
             rule = BoundedLift(margin=margin)
             read = recovery(people, rule=rule, factors=factors, resamples=0)
             bits = base64.b64encode(np.packbits(mine(people, rule=rule).matrix()).tobytes()).decode()
-            grid.append(
-                {"map": bits, "rules": printed(read["rules"].value), "within": read["within_factor"].value}
-            )
+            grid.append({"map": bits, "rules": printed(read["rules"].value), "within": read["within_factor"].value})
     return TEMPLATES.get_template("explorer.html").render(
         grid=grid,
         sizes=list(sizes),

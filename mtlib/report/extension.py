@@ -46,22 +46,12 @@ class Number(SphinxRole):
     def run(self) -> tuple[list[nodes.Node], list[nodes.system_message]]:
         built, (name, _, spec) = _build(self.env.app), self.text.partition(":")
         if self.name == "paper" and name in built.ledger:
-            return [
-                self._link(built.ledger[name].paper, LEDGER_PAGE, "", "As the paper prints it", "quoted")
-            ], []
+            return [self._link(built.ledger[name].paper, LEDGER_PAGE, "", "As the paper prints it", "quoted")], []
         if self.name == "const" or name not in built.names:
             return [nodes.Text(self.text)], []
         shown = [self._cite(built.names[name], name, spec)]
-        if (
-            self.name == "ev"
-            and name in built.recorded
-            and disagreements({name: built.names[name]}, built.recorded)
-        ):
-            shown += [
-                nodes.Text(" ["),
-                self._cite(built.recorded[name], f"recorded {name}", spec),
-                nodes.Text("]"),
-            ]
+        if self.name == "ev" and name in built.recorded and disagreements({name: built.names[name]}, built.recorded):
+            shown += [nodes.Text(" ["), self._cite(built.recorded[name], f"recorded {name}", spec), nodes.Text("]")]
         return shown, []
 
     def _cite(self, record: Evidence, name: str, spec: str) -> nodes.Node:
@@ -90,9 +80,7 @@ class Cards(SphinxDirective):
             maker = f'<a href="../notebooks/{study}.html">{study}</a>' if study in built.notebooks else study
             titles.setdefault(record, []).append(f"<strong>{escape(name)}</strong>, from {maker}")
         for name in disagreements(built.names, built.recorded).keys() & built.recorded.keys():
-            titles.setdefault(built.recorded[name], []).append(
-                f"<strong>{escape(name)}</strong>, as recorded"
-            )
+            titles.setdefault(built.recorded[name], []).append(f"<strong>{escape(name)}</strong>, as recorded")
         every = dict.fromkeys([*titles, *(source for record in titles for source in record.lineage())])
         cards = (
             f'<div class="card-anchor" id="e-{record.id}"><p>{"<br>".join(titles.get(record, ()))}</p>'
@@ -108,10 +96,7 @@ def _run_notebooks(app: Any) -> None:
         if real not in ("", "real"):
             raise InputError(f"DATA is 'real' or left unset, not {real!r}")
         parameters = parse_parameters(os.environ.get("MTLIB_PARAMS", ""))
-        app.mtlib_build, app.mtlib_problems = (
-            build(Path(app.srcdir), parameters=parameters, real=bool(real)),
-            [],
-        )
+        app.mtlib_build, app.mtlib_problems = (build(Path(app.srcdir), parameters=parameters, real=bool(real)), [])
     except InputError as error:
         raise BookError(str(error)) from None
 
@@ -138,9 +123,7 @@ def _prune_for_print(app: Sphinx, doctree: nodes.document, _: str) -> None:
             unprinted = isinstance(node, addnodes.start_of_file) and node["docname"].startswith(NOT_IN_PRINT)
             if unprinted or isinstance(node, nodes.literal_block) or "screen-only" in node["classes"]:
                 node.parent.remove(node)
-            elif isinstance(node, nodes.reference) and node.get("refuri", "").lstrip("%").startswith(
-                NOT_IN_PRINT
-            ):
+            elif isinstance(node, nodes.reference) and node.get("refuri", "").lstrip("%").startswith(NOT_IN_PRINT):
                 node.replace_self(node.children)
 
 
@@ -152,9 +135,7 @@ def _drop_thebe(app: Sphinx, page: str, template: str, context: dict[str, Any], 
 
 def _say_what_is_missing(app: Sphinx, error: Exception | None) -> None:
     if error is None and (missing := _build(app).missing):
-        stand_in = " The book is built on the synthetic STAND-IN, not on real people." * (
-            "BIG5/data.csv" in missing
-        )
+        stand_in = " The book is built on the synthetic STAND-IN, not on real people." * ("BIG5/data.csv" in missing)
         _log.info("Not available: %s.%s", ", ".join(missing), stand_in, color="yellow")
 
 
@@ -163,9 +144,7 @@ def setup(app: Sphinx) -> dict[str, Any]:
         app.add_role(role, Number())
     app.add_directive("evidence-cards", Cards)
     app.connect("builder-inited", _run_notebooks)
-    app.connect(
-        "env-get-outdated", lambda app, env, *_: list(env.found_docs)
-    )  # any page may cite a changed record
+    app.connect("env-get-outdated", lambda app, env, *_: list(env.found_docs))  # any page may cite a changed record
     app.connect("source-read", _read_source)
     app.connect("env-updated", _stop_on_problems)
     app.connect("doctree-resolved", _prune_for_print)

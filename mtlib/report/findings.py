@@ -59,15 +59,18 @@ def rule_finding(records: Mapping[str, Evidence], name: str) -> tuple[str, str]:
         else "finds a mix of structure and popularity"
     )
     grounds = (
-        f"It keeps {{ev}}`{name}.rules` rules, and {{ev}}`{name}.null_rules` once each item's answers are shuffled among people. "
-        f"Its consequents are held by {{ev}}`{name}.consequent_base_rate:.0%` on average, against {{ev}}`data.mean_base_rate:.0%` for all items."
+        f"It keeps {{ev}}`{name}.rules` rules, and {{ev}}`{name}.null_rules` once each item's answers are "
+        "shuffled among people. "
+        f"Its consequents are held by {{ev}}`{name}.consequent_base_rate:.0%` on average, against "
+        "{ev}`data.mean_base_rate:.0%` for all items."
     )
     within = records.get(f"{name}.within_factor")
     if within is not None and within.value is not None:
         low = _span(within)[0] if within.uncertainty.interval else float(within)
         gain = (low - float(records["chance"])) / max(1 - float(records["chance"]), 1e-9)
         how = "well above" if gain > 0.25 else "only a little above" if gain > 0 else "not clearly above"
-        grounds += f" {{ev}}`{name}.within_factor:.0%` of its rules stay within a factor of your key, {how} the {{ev}}`chance:.0%` expected by chance."
+        grounds += f" {{ev}}`{name}.within_factor:.0%` of its rules stay within a factor of your key, {how} "
+        grounds += "the {ev}`chance:.0%` expected by chance."
     return verdict, grounds
 
 
@@ -75,7 +78,7 @@ def too_small(audit: Audit) -> Iterator[str]:
     """The results that the sample cannot support."""
     records = audit.records
     if float(records["data.people"]) < 100:
-        yield "The rules: with {ev}`data.people` people, only very strong ones can clear the bound, and a missing rule means little."
+        yield "The rules: with {ev}`data.people` people, only strong ones show, and a missing rule means little."
     for name in audit.rules:
         if f"{name}.within_factor" in records and 0 < float(records[f"{name}.rules"]) < 10:
             yield f"The within-factor rate of {name.replace('_', ' ')}: it rests on only {{ev}}`{name}.rules` rules."
@@ -84,7 +87,7 @@ def too_small(audit: Audit) -> Iterator[str]:
     elif float(records["data.people"]) < 500:
         yield "The groups: with {ev}`data.people` people, expect some items to be misplaced."
     if audit.forecasts is None:
-        yield f"Skill and calibration: not measured, since that takes {FEWEST_TO_FORECAST} people with two answers each."
+        yield f"Skill and calibration: measuring them takes {FEWEST_TO_FORECAST} people with two answers each."
         return
     if np.ptp(_span(records["held_out.skill"])) > 0.2:
         yield "The size of the skill: its interval is {ci}`held_out.skill`."

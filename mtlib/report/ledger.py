@@ -48,9 +48,7 @@ def claims(ledger: Mapping[str, Claim], names: Mapping[str, Evidence]) -> list[d
         rows.append(
             {
                 "id": claim.id,
-                "paper": int(paper)
-                if paper is not None and claim.paper.replace(",", "").isdigit()
-                else paper,
+                "paper": int(paper) if paper is not None and claim.paper.replace(",", "").isdigit() else paper,
                 "measured": None if real is None else real.value,
                 "verdict": verdict(claim, record),
                 "evidence": None if real is None else real.id,
@@ -76,7 +74,5 @@ def disagreements(built: Mapping[str, Evidence], recorded: Mapping[str, Evidence
                 and abs(record.value - then.value) <= 5e-4
             )
             if not (near or record.value == then.value) or record.trust != then.trust:
-                found[name] = (
-                    f"is {record.value} ({record.trust!s}), and was recorded as {then.value} ({then.trust!s})"
-                )
+                found[name] = f"is {record.value} ({record.trust!s}), and was recorded as {then.value} ({then.trust!s})"
     return found

@@ -21,7 +21,14 @@ def notebook_page(notebook: Any, build: Build, *, show_code: bool) -> tuple[dict
             cells.append(dict(cell))
             prose.append(cell.source)
             continue
-        shown = dict(cell) | {
+        tag = (
+            "remove-input"
+            if not show_code
+            else "shown"
+            if "show-input" in cell.metadata.get("tags", ())
+            else "hide-input"
+        )
+        shown: dict[str, Any] = dict(cell) | {
             "outputs": [],
             "metadata": {"tags": ["hide-input" if show_code else "remove-input"]},
         }
@@ -37,12 +44,7 @@ def notebook_page(notebook: Any, build: Build, *, show_code: bool) -> tuple[dict
                 prose += [ours["figure"]["caption"], ours["image"]["alt"]]
             elif "myst" in ours:
                 cells.append(
-                    {
-                        "cell_type": "markdown",
-                        "id": f"added-{len(cells)}",
-                        "metadata": {},
-                        "source": ours["myst"],
-                    }
+                    {"cell_type": "markdown", "id": f"added-{len(cells)}", "metadata": {}, "source": ours["myst"]}
                 )
                 prose.append(ours["myst"])
     text = "\n\n".join(prose)
@@ -59,15 +61,9 @@ def prose_page(text: str, build: Build) -> str:
 
 def page_problems(text: str, build: Build) -> list[str]:
     """Unknown names and typed results, each with the words around it."""
-    found = [
-        f"{problem}, in: {text.splitlines()[line - 1][:100]}" for line, problem in problems(text, build.names)
-    ]
+    found = [f"{problem}, in: {text.splitlines()[line - 1][:100]}" for line, problem in problems(text, build.names)]
     quotations = (match[2] for match in ROLE.finditer(text) if match[1] == "paper")
-    return found + [
-        f"the ledger has no figure called {name!r}"
-        for name in quotations
-        if name not in build.ledger and name != "NAME"
-    ]
+    return found + [f"the ledger has no figure called {name!r}" for name in quotations if name not in build.ledger]
 
 
 def headed(text: str, notice: str) -> str:
@@ -84,11 +80,7 @@ def _cited(text: str) -> set[str]:
 
 def _notice(build: Build, cited: Iterable[str], stand_in: bool) -> str:
     """Say at the top of a page when its numbers are not those that its sentences were written for."""
-    names = {
-        name: build.names[name]
-        for name in cited
-        if name in build.names and build.studies[name] != "make bench"
-    }
+    names = {name: build.names[name] for name in cited if name in build.names and build.studies[name] != "make bench"}
     notices = []
     if stand_in or any(record.subject.stand_in for record in names.values()):
         notices.append(
@@ -103,7 +95,7 @@ def _notice(build: Build, cited: Iterable[str], stand_in: bool) -> str:
         )
     if any(build.studies[name] == AS_RECORDED for name in names):
         notices.append(
-            "**Recorded values.** Some surveys could not be fetched. Their values are recorded ones, not measured in this build."
+            "**Recorded values.** Some data could not be fetched, so some values here are recorded, not measured anew."
         )
     return "".join(f"```{{warning}}\n{notice}\n```\n\n" for notice in notices)
 
@@ -113,12 +105,7 @@ def _ledger(build: Build) -> str:
     tally = Counter(verdicts.values())
     lines = ["In this build: " + ", ".join(f"{{const}}`{tally[name]}` {name}" for name in VERDICTS) + ".", ""]
     for section in dict.fromkeys(claim.section for claim in build.ledger.values()):
-        lines += [
-            f"## {section}",
-            "",
-            "| Figure | Paper | Ours | Interval | Verdict |",
-            "|:--|--:|--:|--:|:--|",
-        ]
+        lines += [f"## {section}", "", "| Figure | Paper | Ours | Interval | Verdict |", "|:--|--:|--:|--:|:--|"]
         for name, claim in build.ledger.items():
             if claim.section == section:
                 record = build.names.get(name)

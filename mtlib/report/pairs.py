@@ -17,9 +17,7 @@ _KERNEL = {"display_name": "Python 3", "language": "python", "name": "python3"}
 def script(text: str, form: str) -> str:
     """What a notebook says, as a percent script: its cells and their tags, and nothing else."""
     notebook = jupytext.reads(text, form)
-    notebook.metadata = {
-        "jupytext": {"notebook_metadata_filter": "-all", "cell_metadata_filter": "tags,-all"}
-    }
+    notebook.metadata = {"jupytext": {"notebook_metadata_filter": "-all", "cell_metadata_filter": "tags,-all"}}
     notebook.cells = [cell for cell in notebook.cells if cell.source.strip()]
     for cell in notebook.cells:
         cell.source = cell.source.strip()
@@ -40,9 +38,7 @@ def as_notebook(text: str) -> Any:
 
 
 def stems(root: Path) -> list[str]:
-    return sorted(
-        {path.stem for path in (root / "notebooks").glob("[0-9]*") if path.suffix in (".py", ".ipynb")}
-    )
+    return sorted({path.stem for path in (root / "notebooks").glob("[0-9]*") if path.suffix in (".py", ".ipynb")})
 
 
 def _sides(root: Path, stem: str) -> list[str | None]:
@@ -76,9 +72,7 @@ def synchronise(root: Path, stem: str) -> None:
         for side, old in (("py", ours), ("ipynb", theirs)):
             write_text(_memo(root, f"{stem}.{side}.before"), old)
     write_text(root / "notebooks" / f"{stem}.ipynb", nbformat.writes(as_notebook(text)) + "\n")  # type: ignore[no-untyped-call]
-    write_text(
-        root / "notebooks" / f"{stem}.py", text
-    )  # last: JupyterLab refuses a script older than its notebook
+    write_text(root / "notebooks" / f"{stem}.py", text)  # last: JupyterLab refuses a script older than its notebook
     write_text(_memo(root, stem), text)
 
 
@@ -99,9 +93,7 @@ def _merged(root: Path, stem: str, ours: str, theirs: str) -> str:
             files = [Path(folder, name) for name in ("py", "base", "ipynb")]
             for file, text in zip(files, (ours, base, theirs), strict=True):
                 write_text(file, text)
-            merge = subprocess.run(
-                ["git", "merge-file", "--stdout", *files], capture_output=True, check=False
-            )
+            merge = subprocess.run(["git", "merge-file", "--stdout", *files], capture_output=True, check=False)
         if merge.returncode == 0:
             return merge.stdout.decode()
     raise InputError(

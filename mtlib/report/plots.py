@@ -27,9 +27,7 @@ Reference = tuple[str, Any] | None
 
 def panels(count: int = 1, *, width: float = 7.5, height: float = 3.5, **share: Any) -> list[Axes]:
     """A row of axes on a new figure."""
-    row = list(
-        Figure(figsize=(width, height), layout="constrained").subplots(1, count, squeeze=False, **share)[0]
-    )
+    row = list(Figure(figsize=(width, height), layout="constrained").subplots(1, count, squeeze=False, **share)[0])
     for ax in row:
         ax.spines[["top", "right"]].set_visible(False)
         ax.tick_params(labelsize=9)
@@ -46,10 +44,10 @@ def rendered(ax: Axes, form: str = "png") -> bytes:
     return image.getvalue()
 
 
-def _finished(ax: Axes, *, legend: bool = True, title: str = "", **settings: Any) -> Axes:
+def _finished(ax: Axes, **settings: Any) -> Axes:
+    ax.set_title(settings.pop("title", ""), fontsize=10)
     ax.set(**settings)
-    ax.set_title(title, fontsize=10)
-    if legend and ax.get_legend_handles_labels()[0]:
+    if ax.get_legend_handles_labels()[0]:
         ax.legend(fontsize=8, frameon=False)
     return ax
 
@@ -138,9 +136,7 @@ def _ordered(ax: Axes, items: Sequence[str], factors: Factors | None) -> Any:
     else:
         ticks, labels = np.arange(len(items))[:: len(items) // 25 + 1], list(items[:: len(items) // 25 + 1])
     labels = [label[:14] for label in labels]
-    ax.set_xticks(
-        ticks, labels, parse_math=False, rotation=90 * (max(map(len, labels)) > 3 or len(labels) > 10)
-    )
+    ax.set_xticks(ticks, labels, parse_math=False, rotation=90 * (max(map(len, labels)) > 3 or len(labels) > 10))
     ax.set_yticks(ticks, labels, parse_math=False)
     for edge in ends[:-1] - 0.5:
         ax.axhline(edge, color=GREY, linewidth=0.5)
@@ -149,9 +145,7 @@ def _ordered(ax: Axes, items: Sequence[str], factors: Factors | None) -> Any:
     return np.ix_(order, order), (factor[:, None] == factor) & (factor >= 0)
 
 
-def item_map(
-    rules: Rules, factors: Factors | None = None, *, ax: Axes | None = None, **settings: Any
-) -> Axes:
+def item_map(rules: Rules, factors: Factors | None = None, *, ax: Axes | None = None, **settings: Any) -> Axes:
     """A square for each rule. Structure shows as blocks on the diagonal, and popularity as columns."""
     ax = ax or panels(width=4.5, height=4.5)[0]
     order, within = _ordered(ax, rules.items, factors)
@@ -172,9 +166,7 @@ def item_map(
     return _finished(ax, **{"xlabel": "Consequent", "ylabel": "Antecedent"} | settings)
 
 
-def correlation_map(
-    correlations: Floats, items: Sequence[str], factors: Factors, *, ax: Axes | None = None
-) -> Axes:
+def correlation_map(correlations: Floats, items: Sequence[str], factors: Factors, *, ax: Axes | None = None) -> Axes:
     """Correlations between items, ordered by factor."""
     ax = ax or panels(width=5.5, height=4.5)[0]
     image = ax.imshow(correlations[_ordered(ax, items, factors)[0]], cmap="PuOr", vmin=-0.8, vmax=0.8)
@@ -188,16 +180,9 @@ def reliability_diagram(forecasts: Forecasts, *, ax: Axes | None = None, **setti
     counts, edges = np.histogram(forecasts.probability, bins=25, range=(0, 1))
     ax.stairs(0.15 * counts / counts.max(), edges, fill=True, color="#CCCCCC", label="spread of forecasts")
     ax.plot([0, 1], [0, 1], color=GREY, linestyle="--", linewidth=1)
-    ax.fill_between(
-        curve.forecast, curve.low, curve.high, color=COLOURS[0], alpha=0.25, label="90% band if calibrated"
-    )
+    ax.fill_between(curve.forecast, curve.low, curve.high, color=COLOURS[0], alpha=0.25, label="90% band if calibrated")
     ax.plot(
-        curve.forecast,
-        curve.observed,
-        color=COLOURS[1],
-        marker="o",
-        markersize=3 * (len(curve) < 10),
-        label="observed",
+        curve.forecast, curve.observed, color=COLOURS[1], marker="o", markersize=3 * (len(curve) < 10), label="observed"
     )
     frame = {
         "xlabel": "Stated probability",

@@ -44,25 +44,17 @@ def run_notebooks(root: Path, work: Path, parameters: Mapping[str, Any], inputs:
     defaults = {stem: _defaults(stem, notebook) for stem, notebook in notebooks.items()}
     known = {key for stem, names in defaults.items() for name in names for key in (name, f"{stem}.{name}")}
     if unknown := sorted(set(parameters) - known):
-        raise InputError(
-            f"no notebook has the parameter {unknown[0]!r}; they have {', '.join(sorted(k for k in known if '.' not in k))}"
-        )
-    together, alone = [], []
+        choices = ", ".join(sorted(name for name in known if "." not in name))
+        raise InputError(f"no notebook has the parameter {unknown[0]!r}; they have {choices}")
+    together, alone = list[Any](), list[Any]()
     for stem, notebook in notebooks.items():
         given = {
-            name: parameters[key]
-            for name in defaults[stem]
-            for key in (name, f"{stem}.{name}")
-            if key in parameters
+            name: parameters[key] for name in defaults[stem] for key in (name, f"{stem}.{name}") if key in parameters
         }
         files = [root / value for value in (defaults[stem] | given).values() if isinstance(value, str)]
         parts = [inputs, repr(given), file_hash(files), *(cell.source for cell in _code(notebook))]
         key, done = hashlib.sha256(json.dumps(parts).encode()).hexdigest(), work / f"{stem}.json"
-        cached = (
-            done.exists()
-            and (work / f"{stem}.jsonl").exists()
-            and json.loads(done.read_bytes())["key"] == key
-        )
+        cached = done.exists() and (work / f"{stem}.jsonl").exists() and json.loads(done.read_bytes())["key"] == key
         if os.environ.get("CI") or not cached:
             timed = any("timed" in cell.metadata.get("tags", ()) for cell in notebook.cells)
             (alone if timed else together).append((root, work, stem, given, key))
@@ -92,9 +84,7 @@ def file_hash(paths: list[Path]) -> str:
 def _code(notebook: Any) -> list[Any]:
     injected = "injected-parameters"
     return [
-        cell
-        for cell in notebook.cells
-        if cell.cell_type == "code" and injected not in cell.metadata.get("tags", ())
+        cell for cell in notebook.cells if cell.cell_type == "code" and injected not in cell.metadata.get("tags", ())
     ]
 
 
@@ -106,9 +96,7 @@ def _defaults(stem: str, notebook: Any) -> dict[str, Any]:
         lines: list[Any] = ast.parse(cell.source).body
         return {line.targets[0].id: ast.literal_eval(line.value) for line in lines}
     except (ValueError, AttributeError, SyntaxError):
-        raise InputError(
-            f"notebooks/{stem}.py needs one cell tagged 'parameters', of NAME = LITERAL lines"
-        ) from None
+        raise InputError(f"notebooks/{stem}.py needs one cell tagged 'parameters', of NAME = LITERAL lines") from None
 
 
 def _execute(job: tuple[Path, Path, str, dict[str, Any], str]) -> tuple[str, float]:
@@ -139,10 +127,7 @@ def _execute(job: tuple[Path, Path, str, dict[str, Any], str]) -> tuple[str, flo
                 f"notebooks/{stem} failed in cell {error.exec_count}: {error.ename}: {error.evalue}"
             ) from None
     cells = [cell for cell in _code(notebook) if cell.source.strip()]
-    if any(
-        cell.execution_count is None or any(out.output_type == "error" for out in cell.outputs)
-        for cell in cells
-    ):
+    if any(cell.execution_count is None or any(out.output_type == "error" for out in cell.outputs) for cell in cells):
         raise InputError(f"notebooks/{stem} stopped before its end")
     write_text(done, json.dumps({"key": key, "outputs": [cell.outputs for cell in cells]}))
     return stem, time.monotonic() - started

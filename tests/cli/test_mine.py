@@ -9,7 +9,7 @@ import warnings
 import pytest
 
 from mtlib.cli import main
-from mtlib.data import tables
+from mtlib.data.reading import tables
 
 HEADER = "antecedent,consequent,support,refute,rate,lower_bound,base_rate,lift\n"
 TWINS = "tea,jam\n" + "5,4\n1,2\n" * 20
@@ -59,9 +59,7 @@ def test_other_rules(mine):
 
 
 def test_options_reach_the_reader(mine):
-    content = (
-        "who,what,how\n" + "".join(f"{i},{item},hi\n" for i in range(3) for item in "abz") + "9,a,skip\n"
-    )
+    content = "who,what,how\n" + "".join(f"{i},{item},hi\n" for i in range(3) for item in "abz") + "9,a,skip\n"
     options = "--long --labels lo,hi --missing skip --items [ab] --min-answers 2 --rule rate-only"
     assert set(rules(mine(content, *options.split())[1])) == {("a", "b"), ("b", "a")}
     assert len(rules(mine("a,b\n" + "1,1\n-1,-1\n" * 20, "--scale", "-1-1")[1])) == 2

@@ -6,7 +6,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from mtlib._errors import InputError
-from mtlib.data.forecasts import read_forecasts
+from mtlib.data.reading.forecasts import read_forecasts
 
 
 @pytest.fixture
@@ -19,9 +19,7 @@ def read(tmp_path):
 
 
 def test_percentages_decimal_commas_and_words(read):
-    found = read(
-        "Log\nP;Won;land\n85%;yes;NA\n0,3;FALSE;None\n;;\n57 %;1,0;NA\n1;0;7\n1e-3;No;7\n", by="Land"
-    )
+    found = read("Log\nP;Won;land\n85%;yes;NA\n0,3;FALSE;None\n;;\n57 %;1,0;NA\n1;0;7\n1e-3;No;7\n", by="Land")
     assert found.probabilities.tolist() == [0.85, 0.3, 0.57, 1, 0.001]
     assert found.outcomes.tolist() == [1, 0, 1, 0, 0]
     assert found.groups.tolist() == ["NA", "None", "NA", "7", "7"]

@@ -18,8 +18,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from mtlib._errors import InputError
-from mtlib.data import columns, containers, tables
-from mtlib.data.survey import read_survey, stream_survey
+from mtlib.data.reading import columns, containers, tables
+from mtlib.data.reading.survey import read_survey, stream_survey
 
 CLEAN = "id,café,jam,age\n1,5,4,31\n2,1,,58\n3,3,2,44\n"
 STANCES = [[1, 1], [-1, 0], [0, -1]]
@@ -36,11 +36,7 @@ def saved(tmp_path):
 
 
 def is_clean(people):
-    return (people.items, people.dense().tolist(), people.ids.tolist()) == (
-        ("café", "jam"),
-        STANCES,
-        [1, 2, 3],
-    )
+    return (people.items, people.dense().tolist(), people.ids.tolist()) == (("café", "jam"), STANCES, [1, 2, 3])
 
 
 def zipped(members):
@@ -95,9 +91,7 @@ FORMS = {
     "Parquet": FRAME.to_parquet(),
     "Parquet with an index": FRAME.set_axis([4, 2, 5]).to_parquet(),
     "xlsx": workbook(Answers=ROWS),
-    "xlsx with title and cover": workbook(
-        Cover=[["About"], ["this"]], Answers=[["Breakfast"], [], *ROWS, []]
-    ),
+    "xlsx with title and cover": workbook(Cover=[["About"], ["this"]], Answers=[["Breakfast"], [], *ROWS, []]),
     "zipped xlsx": zipped({"a.xlsx": workbook(Answers=ROWS)}),
 }
 
@@ -111,8 +105,7 @@ def test_notes_say_how_the_file_was_read(saved, capsys):
     path = saved(("Breakfast\n" + CLEAN.replace(",", ";")).encode("cp1252"))
     people = read_survey(path, min_answers=2, notes=(notes := []).append)
     assert notes == [
-        "Read answers.csv as Windows-1252 text separated by semicolons, "
-        "with 1 header row, below 1 skipped row.",
+        "Read answers.csv as Windows-1252 text separated by semicolons, with 1 header row, below 1 skipped row.",
         "Left out, going by the name: id, age.",
         "Took 2 items: café, jam.",
         "Coding: 4-5 holds, 1-2 opposes, 3 silent (inferred; --scale states it).",
@@ -165,11 +158,7 @@ QUALTRICS = [
     [
         QUALTRICS,
         QUALTRICS[:2] + QUALTRICS[3:],
-        [
-            "V1,V2,V10,Q1,Q2\n",
-            "ResponseID,ResponseSet,Finished,I like tea,I like jam\n",
-            "R_1,Default,1,5,1\n",
-        ],
+        ["V1,V2,V10,Q1,Q2\n", "ResponseID,ResponseSet,Finished,I like tea,I like jam\n", "R_1,Default,1,5,1\n"],
     ],
 )
 def test_qualtrics_with_one_respondent(saved, lines):
@@ -261,7 +250,7 @@ def test_csv_needs_no_extra_and_other_formats_name_theirs(saved):
     script = """
 import sys
 sys.modules.update(dict.fromkeys(["pyarrow", "openpyxl", "pyreadstat"]))
-from mtlib.data.survey import read_survey
+from mtlib.data.reading.survey import read_survey
 for path in sys.argv[1:]:
     try:
         print(read_survey(path).dense().tolist())

@@ -4,8 +4,8 @@ import pandas as pd
 import pytest
 
 from mtlib._errors import InputError
-from mtlib.data import shapes
-from mtlib.data.survey import read_survey
+from mtlib.data.reading import shapes
+from mtlib.data.reading.survey import read_survey
 
 
 @pytest.fixture
@@ -104,13 +104,7 @@ def test_a_code_among_worded_items_is_left_out(read):
 
 @pytest.mark.parametrize(
     ("items", "taken"),
-    [
-        (r"Q\d", "Q1 Q2"),
-        (r"q\d+", "Q1 Q2 Q10"),
-        (["Q2", "q1"], "Q2 Q1"),
-        ("Q10, Q1", "Q10 Q1"),
-        ("age", "age"),
-    ],
+    [(r"Q\d", "Q1 Q2"), (r"q\d+", "Q1 Q2 Q10"), (["Q2", "q1"], "Q2 Q1"), ("Q10, Q1", "Q10 Q1"), ("age", "age")],
 )
 def test_items_match_whole_names(read, items, taken):
     assert read("Q1,Q2,Q10,Q1_time,age\n1,5,1,2,3\n", items=items, scale="1-5").items == tuple(taken.split())
@@ -172,9 +166,7 @@ def test_long_form_counts_a_repeat_once(read, monkeypatch, dense_cells):
 
 
 def test_long_form_finds_its_columns_by_name_or_order(read):
-    assert read("Answer,when,Item,Person\nyes,May,tea,x\n", long=True).to_frame().to_dict() == {
-        "tea": {"x": 1}
-    }
+    assert read("Answer,when,Item,Person\nyes,May,tea,x\n", long=True).to_frame().to_dict() == {"tea": {"x": 1}}
     assert read("who,what,how\nx,tea,opposes\n", long=True).to_frame().to_dict() == {"tea": {"x": -1}}
     assert read_survey(pd.DataFrame([[8, "tea", 1]]), long=True).ids.tolist() == [8]
 

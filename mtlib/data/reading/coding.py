@@ -6,7 +6,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 
 from mtlib._errors import InputError
-from mtlib.data.cells import NO_ANSWER, WORDS, Answer, answer, listed, quoted, text
+from mtlib.data.reading.cells import NO_ANSWER, WORDS, Answer, answer, listed, quoted, text
 
 Scale = str | Sequence[int]
 Codes = str | float | Iterable[object]
@@ -28,9 +28,7 @@ class Coding:
     missing: tuple[Answer, ...] = ()
 
     @classmethod
-    def of(
-        cls, scale: Scale | None = None, labels: Codes | None = None, missing: Codes | None = ()
-    ) -> "Coding":
+    def of(cls, scale: Scale | None = None, labels: Codes | None = None, missing: Codes | None = ()) -> "Coding":
         """A coding from options as users give them."""
         ordered = _codes(labels)
         if labels is not None and len(set(ordered)) < max(2, len(ordered)):
@@ -44,9 +42,7 @@ class Coding:
         if value in self.labels:
             return _side(self.labels.index(value), 0, len(self.labels) - 1)
         if isinstance(value, int):
-            return (
-                _side(value, *self.scale) if self.scale and self.scale[0] <= value <= self.scale[1] else None
-            )
+            return _side(value, *self.scale) if self.scale and self.scale[0] <= value <= self.scale[1] else None
         if value in NO_ANSWER:
             return 0
         if self.labels:
@@ -67,10 +63,7 @@ class Coding:
         elif self.labels:
             why, cure = f"is not among the labels {listed(self.labels)}", "add it to --labels"
         else:
-            why, cure = (
-                "is not a known answer",
-                "give --scale for numbers or --labels (lowest first) for words",
-            )
+            why, cure = ("is not a known answer", "give --scale for numbers or --labels (lowest first) for words")
         return (
             f"{why}. If it means no answer, list it in --missing; otherwise {cure}, "
             "or leave the column out with --items"

@@ -7,21 +7,19 @@ import numpy as np
 import pandas as pd
 
 from mtlib._errors import InputError
-from mtlib.data.cells import counted
-from mtlib.data.coding import Codes, Coding, Scale
-from mtlib.data.columns import Items
 from mtlib.data.population import SILENT, Population
-from mtlib.data.shapes import long_form, wide_form
-from mtlib.data.tables import Notes, Source, open_table, to_stderr
+from mtlib.data.reading.cells import counted
+from mtlib.data.reading.coding import Codes, Coding, Scale
+from mtlib.data.reading.columns import Items
+from mtlib.data.reading.shapes import long_form, wide_form
+from mtlib.data.reading.tables import Notes, Source, open_table, to_stderr
 from mtlib.evidence import Subject
 
 
 class Survey(Population):
     """A population as it was read, which remembers its `coding` for `read_survey(like=...)`."""
 
-    def __init__(
-        self, stances: Any, items: Sequence[str], ids: Any, subject: Subject, coding: Coding
-    ) -> None:
+    def __init__(self, stances: Any, items: Sequence[str], ids: Any, subject: Subject, coding: Coding) -> None:
         super().__init__(stances, items, ids=ids, subject=subject)
         self.coding = coding
 
@@ -72,10 +70,7 @@ def read_survey(
     )
     if not rest:
         return first
-    stances, ids = (
-        np.concatenate([part.stances for part in parts]),
-        np.concatenate([part.ids for part in parts]),
-    )
+    stances, ids = (np.concatenate([part.stances for part in parts]), np.concatenate([part.ids for part in parts]))
     return Survey(stances, first.items, ids, first.subject, first.coding)
 
 

@@ -9,9 +9,9 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from mtlib._errors import InputError
-from mtlib.data.cells import YES_NO, answer, distinct, fold, lookalikes
 from mtlib.data.population import Floats, Ints
-from mtlib.data.tables import Notes, Source, open_table, to_stderr
+from mtlib.data.reading.cells import YES_NO, answer, distinct, fold, lookalikes
+from mtlib.data.reading.tables import Notes, Source, open_table, to_stderr
 
 _NUMBER = re.compile(r"\+?(\d+(?:[.,]\d*)?|[.,]\d+)(?:e([-+]?\d{1,3}))? ?(%?)")
 _OUTCOMES = {1: 1, 0: 0} | {word: int(side > 0) for word, side in YES_NO.items()}
@@ -74,9 +74,7 @@ def _probability(cell: str) -> float | None:
     if not (number := _NUMBER.fullmatch(fold(cell).removeprefix("'"))):
         return None
     digits, exponent, percent = number.groups()
-    value = float(
-        f"{digits.replace(',', '.')}e{int(exponent or 0) - 2 * len(percent)}"
-    )  # 57% is exactly 0.57
+    value = float(f"{digits.replace(',', '.')}e{int(exponent or 0) - 2 * len(percent)}")  # 57% is exactly 0.57
     return value if value <= 1 else None
 
 

@@ -10,7 +10,7 @@ from tempfile import TemporaryDirectory
 from typing import IO
 
 from mtlib._errors import InputError
-from mtlib.data.cells import listed
+from mtlib.data.reading.cells import listed
 
 MAX_UNPACKED = 2**30
 MAX_LINE = 2**23
@@ -73,9 +73,7 @@ def find_encoding(path: Path, name: str) -> str:
         decoder = codecs.getincrementaldecoder("UTF-8")()
         while block:
             if b"\0" in block and not encoding.startswith(("UTF-16", "UTF-32")):
-                raise InputError(
-                    f"{name} holds a NUL byte: it is damaged, or is not CSV, xlsx, Parquet or SPSS"
-                )
+                raise InputError(f"{name} holds a NUL byte: it is damaged, or is not CSV, xlsx, Parquet or SPSS")
             if len(block) == MAX_LINE and b"\n" not in block and b"\r" not in block:
                 raise InputError(f"{name} has a line longer than the limit of {MAX_LINE:,} bytes")
             try:
@@ -93,9 +91,7 @@ def _only_table(archive: zipfile.ZipFile, name: str) -> str:
     files = [file for file in archive.namelist() if not (file.endswith("/") or Path(file).name[:1] == ".")]
     tables = [file for file in files if file.lower().endswith(_TABLES)] or files
     if len(tables) != 1:
-        raise InputError(
-            f"{name} holds {listed(tables, 10) or 'no file'}, and must hold one table: unpack it"
-        )
+        raise InputError(f"{name} holds {listed(tables, 10) or 'no file'}, and must hold one table: unpack it")
     return tables[0]
 
 

@@ -88,9 +88,7 @@ def counted(number: int, noun: str) -> str:
 def lookalikes(names: Iterable[str]) -> list[str]:
     """A sentence about names that differ only as typing makes them differ, if there are any."""
     first: dict[str, str] = {}
-    pairs = [
-        f"{first[fold(name)]!r} and {name!r}" for name in names if first.setdefault(fold(name), name) != name
-    ]
+    pairs = [f"{first[fold(name)]!r} and {name!r}" for name in names if first.setdefault(fold(name), name) != name]
     return [f"Kept apart, though spelt almost alike: {listed(pairs, 10)}."] if pairs else []
 
 

@@ -9,11 +9,11 @@ from numpy.typing import NDArray
 from scipy import sparse
 
 from mtlib._errors import InputError
-from mtlib.data.cells import Answer, answer, counted, distinct, fold, listed, lookalikes, quoted, text
-from mtlib.data.coding import Coding
-from mtlib.data.columns import Items, check_count, choose, named_items, settle
 from mtlib.data.population import HOLDS, OPPOSES, SILENT, Population, Stances
-from mtlib.data.tables import Notes, Table
+from mtlib.data.reading.cells import Answer, answer, counted, distinct, fold, listed, lookalikes, quoted, text
+from mtlib.data.reading.coding import Coding
+from mtlib.data.reading.columns import Items, check_count, choose, named_items, settle
+from mtlib.data.reading.tables import Notes, Table
 
 Part = tuple[Any, Sequence[str], NDArray[Any], Coding]  # stances, items, ids and the settled coding
 
@@ -83,9 +83,7 @@ def long_form(
     stance = coder(rows[how])
     coder.report(given, notes)
     shape = len(ids), len(names)
-    held, opposed = (
-        sparse.csr_array((stance == side, (person, position)), shape) for side in (HOLDS, OPPOSES)
-    )
+    held, opposed = (sparse.csr_array((stance == side, (person, position)), shape) for side in (HOLDS, OPPOSES))
     for i, j in zip(*held.multiply(opposed).nonzero(), strict=True):
         pair = (person == i) & (position == j)
         first, second = (rows.index[pair & (stance == side)][0] for side in (HOLDS, OPPOSES))
@@ -150,9 +148,7 @@ def _select(
         exact = known.intersection(found)
         columns = [name if name in exact else loose.pop(fold(name), "") for name in names]
         if not any(columns):
-            raise InputError(
-                f"{source} has none of the items {listed(names, 10)}; it has {listed(found, 10)}"
-            )
+            raise InputError(f"{source} has none of the items {listed(names, 10)}; it has {listed(found, 10)}")
         if absent := [name for name, column in zip(names, columns, strict=True) if not column]:
             notes(f"Absent, and so silent for everyone: {listed(absent)}.")
     check_count(names, source)

@@ -17,9 +17,9 @@ import pandas as pd
 
 from mtlib._errors import InputError, require
 from mtlib._files import StrPath
-from mtlib.data.cells import fold, listed, quoted, text
-from mtlib.data.containers import find_encoding, unpack
-from mtlib.data.layouts import Layout, find_layout, lacks_header, unique_names
+from mtlib.data.reading.cells import fold, listed, quoted, text
+from mtlib.data.reading.containers import find_encoding, unpack
+from mtlib.data.reading.layouts import Layout, find_layout, lacks_header, unique_names
 
 MAX_COLUMNS = 20_000
 MAX_CELL = 100_000
@@ -225,9 +225,7 @@ def _check_cells(part: pd.DataFrame, table: Table, width: int, separator: str) -
             else:
                 continue
             row = int((column == cell).idxmax()) + 1
-            raise table.bad_cell(
-                row, table.columns[position] if position < width else f"{position + 1}", cell, why
-            )
+            raise table.bad_cell(row, table.columns[position] if position < width else f"{position + 1}", cell, why)
 
 
 def _workbook(path: Path, name: str, sheet: str | int | None) -> Table:
@@ -257,13 +255,7 @@ def _sheet(pages: list[Any], name: str, sheet: str | int | None) -> Any:
     """The sheet with this title or number, or else the only visible one that holds a table."""
 
     def holds_table(page: Any) -> bool:
-        return (
-            sum(
-                len(row) - row.count(None) > 1
-                for row in list(page.iter_rows(max_row=_HEAD, values_only=True))
-            )
-            > 1
-        )
+        return sum(len(row) - row.count(None) > 1 for row in list(page.iter_rows(max_row=_HEAD, values_only=True))) > 1
 
     if sheet is None:
         found = [page for page in pages if page.sheet_state == "visible" and holds_table(page)] or pages[:1]
@@ -271,9 +263,7 @@ def _sheet(pages: list[Any], name: str, sheet: str | int | None) -> Any:
         found = [page for page in pages if fold(page.title) == fold(str(sheet))]
         found = found or [page for number, page in enumerate(pages, 1) if str(number) == str(sheet)]
     if len(found) != 1:
-        raise InputError(
-            f"{name} has the sheets {listed(page.title for page in pages)}: name one with --sheet"
-        )
+        raise InputError(f"{name} has the sheets {listed(page.title for page in pages)}: name one with --sheet")
     return found[0]
 
 

@@ -6,8 +6,8 @@ from collections.abc import Sequence
 import pandas as pd
 
 from mtlib._errors import InputError
-from mtlib.data.cells import fold, listed, quoted, text
-from mtlib.data.tables import Notes, Source, open_table, to_stderr
+from mtlib.data.reading.cells import fold, listed, quoted, text
+from mtlib.data.reading.tables import Notes, Source, open_table, to_stderr
 
 
 def read_factors(source: Source, items: Sequence[str], *, notes: Notes | None = None) -> dict[str, str]:
@@ -23,8 +23,7 @@ def read_factors(source: Source, items: Sequence[str], *, notes: Notes | None = 
         key = {item: found[1] for item in items if (found := re.match(r"(\D*[^\W\d_])[\W_]*\d", item))}
         if len(set(key.values())) < 2:
             raise InputError(
-                f"--factors prefix finds fewer than two factors in {listed(items, 10)}: "
-                "give a CSV file of item,factor"
+                f"--factors prefix finds fewer than two factors in {listed(items, 10)}: give a CSV file of item,factor"
             )
     else:
         key = _keyed(source, items, notes)

@@ -8,9 +8,9 @@ from dataclasses import replace
 import numpy as np
 
 from mtlib._errors import InputError
-from mtlib.data.cells import Answer, answer, distinct, fold, listed
-from mtlib.data.coding import Coding, infer_scale
-from mtlib.data.tables import Notes, Table
+from mtlib.data.reading.cells import Answer, answer, distinct, fold, listed
+from mtlib.data.reading.coding import Coding, infer_scale
+from mtlib.data.reading.tables import Notes, Table
 
 MAX_ITEMS = 5_000
 
@@ -43,18 +43,14 @@ def named_items(names: Sequence[str], items: Items, source: str) -> list[str]:
     known = {fold(name): name for name in names} | {name: name for name in names}
     wanted = {str(item): known.get(str(item), known.get(fold(str(item)), "")) for item in items}
     if not wanted or (absent := [item for item, name in wanted.items() if not name]):
-        raise InputError(
-            f"{source} lacks {listed(absent, 20)}, named in --items" if wanted else "--items is empty"
-        )
+        raise InputError(f"{source} lacks {listed(absent, 20)}, named in --items" if wanted else "--items is empty")
     return list(dict.fromkeys(wanted.values()))
 
 
 def check_count(items: Sequence[str], source: str) -> None:
     """Refuse more items than their pairs can be counted for."""
     if len(items) > MAX_ITEMS:
-        raise InputError(
-            f"{source} has {len(items):,} items, and the limit is {MAX_ITEMS:,}: choose with --items"
-        )
+        raise InputError(f"{source} has {len(items):,} items, and the limit is {MAX_ITEMS:,}: choose with --items")
 
 
 def settle(table: Table, columns: Sequence[str], coding: Coding) -> Coding:
@@ -89,9 +85,7 @@ def choose(table: Table, coding: Coding, notes: Notes) -> tuple[list[str], Codin
         reasons |= dict.fromkeys(numeric, "as numbers among worded items (--scale takes them)")
         taken = {column: tally for column, tally in taken.items() if column not in reasons}
     if not taken:
-        samples = (
-            f"{column} holds {listed(map(repr, tally), 5)}" for column, tally in tallies.items() if tally
-        )
+        samples = (f"{column} holds {listed(map(repr, tally), 5)}" for column, tally in tallies.items() if tally)
         raise InputError(
             f"{table.name} has no column of answers ({'; '.join(samples)[:300] or 'none is filled'}). "
             "Give --labels (lowest first) for words, --scale for numbers, or name the columns with --items"

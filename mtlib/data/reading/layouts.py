@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from mtlib.data.cells import WORDS, answer, counted, fold, listed
+from mtlib.data.reading.cells import WORDS, answer, counted, fold, listed
 
 Record = Sequence[str]
 
@@ -39,10 +39,7 @@ def find_layout(head: Sequence[Record]) -> Layout:
     last = [i for i in rows[1:3] if any(re.match(r"\{\W*ImportId", cell) for cell in head[i])]
     if last or {"responseid", "startdate"} & {fold(cell).replace(" ", "") for cell in second}:
         if "ResponseSet" in second:  # the legacy form calls its own columns V1 to V10
-            names = [
-                b if re.fullmatch(r"V\d+", a) else a
-                for a, b in zip(names, _padded(second, names), strict=False)
-            ]
+            names = [b if re.fullmatch(r"V\d+", a) else a for a, b in zip(names, _padded(second, names), strict=False)]
         return Layout(names, first, (last or rows[1:])[0] + 1, "Qualtrics")
     return Layout(names, first, first + 1)
 
