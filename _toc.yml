@@ -1,2 +1,40 @@
 format: jb-book
 root: book/index
+parts:
+  - caption: The paper reproduced
+    numbered: 1
+    chapters:
+      - file: book/ledger
+      - file: book/differ
+      - file: notebooks/01_planted
+      - file: notebooks/02_data
+      - file: notebooks/03_mining
+      - file: notebooks/04_confidence
+      - file: notebooks/05_one_belief
+      - file: notebooks/06_scaling
+      - file: notebooks/07_pooling
+  - caption: Beyond the paper
+    numbered: 1
+    chapters:
+      - file: notebooks/08_protocol
+      - file: notebooks/09_skill
+      - file: notebooks/10_better_rules
+      - file: notebooks/11_replication
+      - file: notebooks/12_confirmation
+      - file: notebooks/13_your_own_data
+      - file: book/limitations
+      - file: book/glossary
+      - file: book/references
+  - caption: Manual
+    chapters:
+      - file: book/manual/rerunning
+      - file: book/manual/commands
+      - file: book/manual/inputs
+      - file: book/manual/library
+      - file: book/manual/evidence
+      - file: book/manual/bench
+      - file: book/manual/formats
+      - file: book/manual/speed
+      - file: book/manual/architecture
+      - file: book/manual/api
+      - file: book/cards

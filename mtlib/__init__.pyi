@@ -5,6 +5,7 @@ from .beliefs.installation import Installation as Installation
 from .calibration.forecasts import Forecasts as Forecasts
 from .calibration.scores import score as score
 from .data.population import Population as Population
+from .data.reading.factors import read_factors as read_factors
 from .data.reading.survey import read_survey as read_survey
 from .data.reading.survey import stream_survey as stream_survey
 from .evidence.record import Evidence as Evidence

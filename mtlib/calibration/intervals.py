@@ -69,7 +69,7 @@ class Bootstrap:
         return self.of_sums(np.divide, column, np.ones(self.n))
 
     def interval(self, replicates: ArrayLike) -> Uncertainty:
-        """The percentile interval, widened for few people as Hesterberg (2015) proposes."""
+        """The percentile interval, widened for few people as Hesterberg (2014) proposes."""
         if self.people < 2:
             reason = f"no interval: it takes two or more {self._unit}"
             return Uncertainty(n=self.n, n_effective=self.people, method=reason)

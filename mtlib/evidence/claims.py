@@ -21,9 +21,8 @@ _NOT_RESULTS = re.compile(
             r"(?s:\$\$.*?\$\$|<!--.*?-->)|</?[A-Za-z][^>\n]*>|&#?\w+;",
             r"\]\([^)\n]*\)|\w+://\S+|^\[[^]\n]+\]:.*|\[\^?\d+\](?!\()|^\(\S+\)=",  # link targets and labels
             r"^\s*:(?!alt:|caption:)[\w-]+:.*|^\s*(?:\d+[.)]|#+ [\d.]+) ",  # options; list and heading numbers
-            r"\b(?i:tables?|figures?|fig\.|sections?|chapters?|equations?|points?|versions?|python|no\.) "
-            r"\d+(?:\.\d+)?(?:(?:,| and| to|–) ?\d\b(?!\.\d))*(?<!\b0\.\d)",
-            rf"\d{{4}}-\d\d-\d\d|\d+\.\d+\.\d+",  # dates and versions
+            r"\b(?i:tables?|figures?|fig\.|sections?|chapters?|equations?|versions?|python|no\.) [1-9][\d.]*",
+            r"\d{4}-\d\d-\d\d|\d+\.\d+\.\d+",  # dates and versions
             rf"(?:\b(?:in|since|around|{_MONTH}) )(?:19|20)\d\d\b|\b(?:19|20)\d\d(?=[);])",  # years
         ]
     ),

@@ -24,7 +24,7 @@ class FrameError(InputError):
 def compare(
     first: Evidence, second: Evidence, *, by: Literal["difference", "ratio", "change"] = "difference"
 ) -> Evidence:
-    """The difference, ratio or relative change (ratio − 1) of two measurements, refused with `FrameError` across frames.
+    """The difference, ratio or change (ratio − 1) of two measurements. Across frames, a `FrameError`.
 
     >>> compare(Evidence(observable="a.b", value=3), Evidence(observable="a.b", value=1)).value
     2.0

@@ -60,7 +60,8 @@ class Chapter:
         self._keep({name: r for name, r in self._recorded.items() if name.startswith(f"{prefix}.")}, AS_RECORDED)
 
     def __getitem__(self, name: str) -> float:
-        return float(self.records[name])
+        """A cited value, or NaN if this run did not measure it."""
+        return float(self.records.get(name, "nan"))
 
     def holds(self, statement: str, condition: object) -> None:
         """Test a statement that the prose makes. If this run does not bear it out, the page says so."""

@@ -7,19 +7,19 @@ It runs the notebooks, so `make book` and `jupyter-book build .` are one pipelin
 import json
 import os
 import re
+import sys
 from html import escape
 from pathlib import Path
-from typing import Any
+from typing import Any, NoReturn
 
 from docutils import nodes
 from sphinx import addnodes
 from sphinx.application import Sphinx
-from sphinx.errors import SphinxError
-from sphinx.util import logging
 from sphinx.util.docutils import SphinxDirective, SphinxRole
 from sphinx.util.osutil import relative_uri
 
 from mtlib._errors import InputError
+from mtlib._files import replacing
 from mtlib.evidence import Evidence
 from mtlib.evidence.card import html_card, interval_text, printed
 from mtlib.report import pages
@@ -28,11 +28,12 @@ from mtlib.report.ledger import disagreements
 from mtlib.report.runner import parse_parameters
 
 CARDS, LEDGER_PAGE, NOT_IN_PRINT = "book/cards", "book/ledger", ("book/manual/", "book/cards")
-_log = logging.getLogger(__name__)
 
 
-class BookError(SphinxError):
-    category = "The book cannot be built"
+def _stop(cause: str) -> NoReturn:
+    """End the build with one message. An exception would be buried in Jupyter Book's tracebacks."""
+    print(f"mtlib: the book cannot be built: {cause}", file=sys.stderr)
+    sys.exit(2)
 
 
 def _build(app: Any) -> Build:
@@ -98,7 +99,10 @@ def _run_notebooks(app: Any) -> None:
         parameters = parse_parameters(os.environ.get("MTLIB_PARAMS", ""))
         app.mtlib_build, app.mtlib_problems = (build(Path(app.srcdir), parameters=parameters, real=bool(real)), [])
     except InputError as error:
-        raise BookError(str(error)) from None
+        _stop(str(error))
+    for name, image in pages.figures(_build(app)):
+        with replacing(Path(app.srcdir, "_build", "figures", f"{name}.png")) as scratch:
+            scratch.write_bytes(image)
 
 
 def _read_source(app: Any, docname: str, source: list[str]) -> None:
@@ -113,7 +117,7 @@ def _read_source(app: Any, docname: str, source: list[str]) -> None:
 
 def _stop_on_problems(app: Any, _: Any) -> None:
     if app.mtlib_problems:
-        raise BookError("\n".join(app.mtlib_problems))
+        _stop("".join(f"\n  {problem}" for problem in app.mtlib_problems))
 
 
 def _prune_for_print(app: Sphinx, doctree: nodes.document, _: str) -> None:
@@ -136,7 +140,7 @@ def _drop_thebe(app: Sphinx, page: str, template: str, context: dict[str, Any], 
 def _say_what_is_missing(app: Sphinx, error: Exception | None) -> None:
     if error is None and (missing := _build(app).missing):
         stand_in = " The book is built on the synthetic STAND-IN, not on real people." * ("BIG5/data.csv" in missing)
-        _log.info("Not available: %s.%s", ", ".join(missing), stand_in, color="yellow")
+        print(f"mtlib: not available: {', '.join(missing)}.{stand_in}", file=sys.stderr)
 
 
 def setup(app: Sphinx) -> dict[str, Any]:

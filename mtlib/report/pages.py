@@ -1,8 +1,9 @@
 """The book's pages as MyST: executed notebooks, the ledger's tables, and the notices that head a page."""
 
+import base64
 import re
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from typing import Any
 
 from mtlib.evidence import Gauge
@@ -30,7 +31,7 @@ def notebook_page(notebook: Any, build: Build, *, show_code: bool) -> tuple[dict
         )
         shown: dict[str, Any] = dict(cell) | {
             "outputs": [],
-            "metadata": {"tags": ["hide-input" if show_code else "remove-input"]},
+            "metadata": {"tags": [tag]},
         }
         cells.append(shown)
         for output in cell["outputs"]:
@@ -50,6 +51,14 @@ def notebook_page(notebook: Any, build: Build, *, show_code: bool) -> tuple[dict
     text = "\n\n".join(prose)
     cells[0]["source"] = headed(cells[0]["source"], _notice(build, _cited(text), stand_in))
     return dict(notebook) | {"cells": cells}, text
+
+
+def figures(build: Build) -> Iterator[tuple[str, bytes]]:
+    """Each numbered figure's name and PNG, so that a prose page or the README can show it too."""
+    for notebook in build.notebooks.values():
+        for output in (output for cell in notebook.cells for output in cell.get("outputs", ())):
+            if figure := output.get("metadata", {}).get("mtlib", {}).get("figure"):
+                yield figure["name"], base64.b64decode(output["data"]["image/png"])
 
 
 def prose_page(text: str, build: Build) -> str:

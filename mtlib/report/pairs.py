@@ -72,7 +72,9 @@ def synchronise(root: Path, stem: str) -> None:
         for side, old in (("py", ours), ("ipynb", theirs)):
             write_text(_memo(root, f"{stem}.{side}.before"), old)
     write_text(root / "notebooks" / f"{stem}.ipynb", nbformat.writes(as_notebook(text)) + "\n")  # type: ignore[no-untyped-call]
-    write_text(root / "notebooks" / f"{stem}.py", text)  # last: JupyterLab refuses a script older than its notebook
+    if text != ours:
+        write_text(root / "notebooks" / f"{stem}.py", text)
+    (root / "notebooks" / f"{stem}.py").touch()  # JupyterLab refuses a script that is older than its notebook
     write_text(_memo(root, stem), text)
 
 

@@ -46,8 +46,9 @@ def rendered(ax: Axes, form: str = "png") -> bytes:
 
 def _finished(ax: Axes, **settings: Any) -> Axes:
     ax.set_title(settings.pop("title", ""), fontsize=10)
+    legend = settings.pop("legend", True)
     ax.set(**settings)
-    if ax.get_legend_handles_labels()[0]:
+    if legend and ax.get_legend_handles_labels()[0]:
         ax.legend(fontsize=8, frameon=False)
     return ax
 

@@ -1,0 +1,126 @@
+# %% [markdown]
+# # Why a self-made population hides the defect
+#
+# This chapter builds a population on which a faulty mining rule looks perfect, then changes one thing that its
+# author would have no reason to vary, and watches it fail.
+#
+# The system under audit {cite:p}`paper` looks for rules of the form $P \to Q$: people who hold $P$ tend to hold
+# $Q$. Its original test, *rate only*, keeps a pair when at least {const}`60%` of the holders of $P$ also hold
+# $Q$. The revision, *bounded lift*, also asks that this rate clearly exceed the share of everyone who holds
+# $Q$. [The mining chapter](03_mining) states both exactly.
+
+# %% tags=["parameters"]
+seed = 1
+sample_size = 1000
+margin = 0.10
+strength = 0.7
+
+# %%
+import mtlib
+from mtlib.data import planted
+from mtlib.experiments import grade_rule
+from mtlib.mining import chance, recovery
+from mtlib.report import plots
+from mtlib.report.chapter import Chapter
+
+chapter = Chapter("01_planted")
+rules = {"Rate only": mtlib.RateOnly(), "Bounded lift": mtlib.BoundedLift(margin=margin)}
+
+# %% [markdown]
+# ## A world that flatters
+#
+# We plant five factors of ten items. Items of one factor are strongly correlated, items of different factors
+# are independent, and every item is held by {const}`35%` of people. A good rule should join items of the same
+# factor and no others. The share of its rules that do so is its *within-factor rate*.
+
+# %%
+even, key = planted(sample_size, popularity=0.35, strength=strength, seed=seed)
+chapter.cite("planted.even", recovery(even, rule=rules["Rate only"], factors=key, seed=seed))
+chapter.cite("planted.chance", chance(key))
+chapter.holds("rate only looks flawless in the even world", chapter["planted.even.within_factor"] > 0.99)
+
+# %% [markdown]
+# Rate only finds {ev}`planted.even.rules` rules with a within-factor rate of {ev}`planted.even.within_factor`,
+# where chance is {ev}`planted.chance`. Any author would be satisfied.
+#
+# The success is an accident of the world. For an unrelated pair, the holders of $P$ are a random sample of
+# everyone:
+#
+# $$
+# \Pr(Q \mid P) = \Pr(Q).
+# $$ (eq-independent)
+#
+# While no item is held by {const}`60%` of people, an unrelated pair cannot reach the threshold, so a high rate
+# and a real association are the same thing. Nothing in the rule tells them apart.
+#
+# ## Making popularity uneven
+#
+# Now keep the correlations and the rarest item as they are, and let the others grow steadily more popular.
+
+# %%
+worlds = {
+    top: planted(sample_size, popularity=(0.35 + top) / 2, spread=(top - 0.35) / 2, strength=strength, seed=seed)[0]
+    for top in (0.35, 0.45, 0.55, 0.6, 0.65, 0.75, 0.85)
+}
+sweep = {
+    label: {
+        top: recovery(world, rule=rule, factors=key, resamples=100, seed=seed)["within_factor"]
+        for top, world in worlds.items()
+    }
+    for label, rule in rules.items()
+}
+chapter.cite("planted.rate_only", sweep["Rate only"])
+chapter.cite("planted.bounded_lift", sweep["Bounded lift"])
+chapter.holds("rate only collapses", chapter["planted.rate_only.0.85"] < 0.4)
+chapter.holds("bounded lift is unmoved", chapter["planted.bounded_lift.0.85"] > 0.95)
+
+# %%
+ax = plots.curves(
+    sweep, reference=("chance", chance(key)), xlabel="Share holding the most popular item", ylabel="Within-factor rate"
+)
+chapter.figure(
+    "fig-collapse",
+    ax,
+    caption="Rate only collapses as soon as items become more popular than its threshold. Bands are intervals.",
+    alt="Bounded lift stays at one throughout; rate only starts at one and falls steeply toward chance",
+)
+
+# %% [markdown]
+# By {eq}`eq-independent`, an item held by more than {const}`60%` follows from *every* other item. Once the most
+# popular item reaches {const}`85%`, rate only is down to {ev}`planted.rate_only.0.85`, while bounded lift
+# stands at {ev}`planted.bounded_lift.0.85` ({numref}`fig-collapse`).
+
+# %%
+for ax, top in zip(plots.panels(2, height=4.2), (0.35, 0.85), strict=True):
+    found = mtlib.mine(worlds[top], rule=rules["Rate only"])
+    plots.item_map(found, key, ax=ax, title="Even popularity" if top == 0.35 else "Uneven popularity")
+chapter.figure(
+    "fig-planted-maps",
+    ax,
+    caption="The same rule on the same correlations. Each popular item fills its whole column with false rules.",
+    alt="Two item maps: five clean blocks on the diagonal, then the blocks overrun by vertical stripes",
+)
+
+# %% [markdown]
+# ## A scorecard for rules
+#
+# The lesson can be made a test. A rule passes if, on items of uneven popularity, nine in ten of its rules lie
+# within a planted factor at each of three strengths, and if it keeps at most one pair in a hundred when all
+# items are independent.
+
+# %%
+grades = {"rate_only": grade_rule(rules["Rate only"]), "bounded_lift": grade_rule(rules["Bounded lift"])}
+for name, grade in grades.items():
+    chapter.cite(f"graded.{name}", grade.readings | {"scorecard": grade.scorecard})
+chapter.holds("rate only fails and bounded lift passes", grades["bounded_lift"].passed > grades["rate_only"].passed)
+chapter.table(
+    "tab-graded",
+    "Within-factor rate at three planted strengths, and rules kept among independent items.",
+    {"Rate only": "graded.rate_only", "Bounded lift": "graded.bounded_lift"},
+    {"Weak": "weak", "Medium": "medium", "Strong": "strong", "False rules": "false_rules"},
+)
+
+# %% [markdown]
+# Rate only fails and bounded lift passes ({numref}`tab-graded`). But we built this world too, knowing what to
+# look for. The paper's authors found the defect the only way one finds what one is not looking for: on people
+# whom they had not constructed.

@@ -1,0 +1,104 @@
+# %% [markdown]
+# # The life of one belief
+#
+# So far the engine has worked out of sight. This chapter follows it through a handful of made-up garden plots,
+# from observation to verdict. The harnesses of the last two chapters drive this same class.
+
+# %% tags=["parameters"]
+seed = 1
+sample_size = 200
+margin = 0.10
+
+# %%
+import mtlib
+from mtlib.calibration import mean
+from mtlib.data import planted
+from mtlib.report.chapter import Chapter
+
+chapter = Chapter("05_one_belief")
+rule = mtlib.BoundedLift(margin=margin)
+
+# %% [markdown]
+# ## Too little to go on
+#
+# An *installation* keeps a log of assertions. Ours has seen one plot, which is shady. Asked whether that plot
+# is mossy, it declines, and names the reason.
+
+# %% tags=["show-input"]
+garden = mtlib.Installation("garden", rule=rule)
+garden.observe("north plot", {"shady": True})
+print(garden.expect("north plot", "mossy"))
+
+# %% [markdown]
+# ## Borrowing
+#
+# Two larger installations have each surveyed many plots, among which shade and moss go together. They give a
+# *bank* their counts, and nothing about any one plot. A rule crosses back only because both of them mined it.
+
+# %% tags=["show-input"]
+bank = mtlib.Bank()
+for k, name in enumerate(["park", "orchard"]):
+    plots, _ = planted(sample_size, factors=1, items=2, popularity=0.4, seed=seed + k)
+    neighbour = mtlib.Installation(name, rule=rule)
+    neighbour.observe_population(mtlib.Population(plots.stances, ["shady", "mossy"]))
+    neighbour.contribute(bank)
+
+garden.borrow(bank)
+belief = garden.expect("north plot", "mossy")
+print(getattr(belief, "reasons", belief), garden.state("north plot", "mossy"), sep="\n")
+
+# %% [markdown]
+# Now there is an *expectation*, with its reasons. The claim itself is still unknown: an expectation is formed
+# only into a silence, and never becomes an assertion, so the engine cannot mistake its guesses for evidence.
+#
+# ## Asking, and the verdict
+#
+# Each pass settles what it can. After two passes with no news, the expectation becomes a question worth asking.
+# When the answer comes, it is supported or refuted, and the rule's record changes. The next shady plot gets a
+# higher confidence.
+
+# %% tags=["show-input"]
+garden.run_pass()
+garden.run_pass()
+print([str(belief.status) for belief in garden.expectations])
+
+garden.observe("north plot", {"mossy": True})
+garden.observe("east plot", {"shady": True})
+garden.run_pass()
+print([(belief.subject, str(belief.status)) for belief in garden.expectations])
+
+# %%
+confidences = [belief.confidence for belief in garden.expectations]
+chapter.cite("belief.first", mean(confidences[:1], quantity="confidence"))
+chapter.cite("belief.second", mean(confidences[1:], quantity="confidence"))
+chapter.holds("a rule is borrowed and gains confidence", chapter["belief.second"] > chapter["belief.first"])
+
+# %% [markdown]
+# The first confidence was {ev}`belief.first:.2f`, and the second is {ev}`belief.second:.2f`.
+#
+# ## Lapsing
+#
+# If the ground for an expectation is withdrawn, the expectation *lapses*. Nobody has learnt whether the rule
+# was right, so its record stays as it was.
+
+# %% tags=["show-input"]
+garden.retract("east plot", "shady")
+print([(belief.subject, str(belief.status)) for belief in garden.settle()])
+
+# %% [markdown]
+# ## Look-alikes
+#
+# Where no rule speaks, a subject can borrow from those that resemble it. A feature shared by $k$ of $N$
+# subjects weighs $1 + \ln(N / k)$, so rare features count for more. The three nearest subjects with a
+# similarity of at least two lend their claims to its silences.
+
+# %% tags=["show-input"]
+garden.observe("south plot", {"walled": True, "gravelled": True, "dry": True})
+garden.observe("west plot", {"walled": True, "gravelled": True})
+for belief in garden.run_pass():
+    print(belief.subject, belief.reasons)
+
+# %% [markdown]
+# The west plot is expected to be dry, because the south plot is. A pass forms at most {const}`25` expectations,
+# and rules go first, so that look-alikes cannot crowd them out. [The manual](../book/manual/library) shows how
+# to save an installation and give it a better source of confidence.

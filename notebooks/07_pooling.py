@@ -1,0 +1,138 @@
+# %% [markdown]
+# # Pooling, and the correction
+#
+# The paper's Section 6 withdraws an earlier claim, that borrowing rules does harm where most people already
+# hold the claim at issue. This chapter reproduces both the old figure and the new. It then shows that the
+# harness behind them is biased, which changes what they mean, though not the correction itself.
+
+# %% tags=["parameters"]
+seed = 1
+margin = 0.10
+standard_error = 0.0045
+
+# %%
+from dataclasses import replace
+
+import mtlib
+from mtlib.experiments.pooling import WORLDS, pooling
+from mtlib.report import plots
+from mtlib.report.chapter import Chapter
+
+chapter = Chapter("07_pooling")
+rules = {"rate_only": mtlib.RateOnly(), "bounded_lift": mtlib.BoundedLift(margin=margin)}
+
+# %% [markdown]
+# ## Nine worlds
+#
+# A world has five antecedents and four consequents, with some pairs linked. A person holds a consequent with
+# chance {const}`0.85` if they hold an antecedent linked to it, and {const}`0.25` otherwise. In the *sparse*,
+# *middle* and *saturated* worlds, antecedents and links grow more common. Populations have the *same* links, or
+# redraw *half* or *all* of them. With all redrawn they have nothing to teach each other, which makes a negative
+# control.
+#
+# Eight peers mine {const}`40` people each, and a young installation meets {const}`120` strangers. Some of each
+# stranger's consequents are already disclosed, and the installation guesses at the rest. The *lift* is the hit
+# rate of the guesses that only the bank makes, less the base rate among all the strangers.
+
+# %%
+worlds = {
+    f"{name}.{redrawn}": replace(world, divergence=divergence)
+    for name, world in WORLDS.items()
+    for redrawn, divergence in {"same": 0, "half": 0.5, "all": 1}.items()
+}
+read = {
+    (name, rule_name): pooling(world, rule=rule, standard_error=standard_error, seed=seed)
+    for name, world in worlds.items()
+    for rule_name, rule in rules.items()
+}
+for (name, rule_name), readings in read.items():
+    chapter.cite(f"pooling.{name}.{rule_name}", {key: readings[key] for key in ("published", "fair", "shuffled")})
+chapter.cite("s6", {rule_name: read["saturated.same", rule_name]["published"] for rule_name in rules})
+chapter.cite("s6.control", read["sparse.all", "bounded_lift"])
+chapter.cite("s6.saturated", read["saturated.same", "rate_only"])
+chapter.cite("s6.largest_error", max((readings["standard_error"] for readings in read.values()), key=float))
+chapter.holds("the sign reverses", chapter["s6.rate_only"] < 0 < chapter["s6.bounded_lift"])
+chapter.holds("the published control is about zero", abs(chapter["s6.control.published"]) < 0.02)
+
+
+# %%
+def nine_worlds(reading, ax):
+    series = {
+        label: {name.replace(".", ", "): read[name, rule_name][reading] for name in worlds}
+        for rule_name, label in {"rate_only": "Rate only", "bounded_lift": "Bounded lift"}.items()
+    }
+    return plots.dots(series, reference=("no lift", 0), ax=ax, xlabel="Lift of borrowed guesses")
+
+
+chapter.figure(
+    "fig-worlds",
+    nine_worlds("published", plots.panels(height=4)[0]),
+    caption="""Under the published harness, bounded lift gains wherever populations share links, and rate only does harm
+    in the saturated worlds. Most intervals are narrower than the markers.""",
+    alt="Dot plot of lift in nine worlds for both rules; bounded lift is positive except where all links are redrawn",
+)
+
+# %% [markdown]
+# In the saturated world with shared links, rate only gives {ev}`s6.rate_only:+.3f` and bounded lift
+# {ev}`s6.bounded_lift:+.3f`. The paper has {paper}`s6.rate_only` and {paper}`s6.bounded_lift`, from what we
+# infer were a few dozen trials. We run hundreds, and no cell's standard error exceeds
+# {ev}`s6.largest_error:.4f`. The negative control, in the sparse world, reads {ev}`s6.control.published:+.3f`.
+# All seems well ({numref}`fig-worlds`).
+#
+# One description is off. The paper says that almost all members of the saturated world hold the claim. The
+# share is {ev}`s6.saturated.holding:.0%`.
+#
+# ## The harness is biased
+#
+# Only *held* consequents are ever disclosed. So the claims left to guess at are held less often than the base
+# rate that they are scored against. If a share $b$ hold a claim and each holder discloses it with chance $d$, a
+# blind guess has the lift
+#
+# $$
+# \frac{b\,(1 - d)}{1 - b\,d} - b \;=\; -\,\frac{b\,(1 - b)\,d}{1 - b\,d} \;<\; 0.
+# $$ (eq-disclosure)
+#
+# To see this, deal the consequents out afresh among the strangers, so that no guess can know anything. An
+# unbiased harness would read zero. The cure is *fair* disclosure, of held and opposed answers alike.
+
+# %%
+chapter.holds("a blind guess scores below zero", all(float(r["shuffled"]) < -0.04 for r in read.values()))
+chapter.holds("fair disclosure removes that", all(abs(float(r["shuffled_fair"])) < 0.02 for r in read.values()))
+chapter.holds("every guess together gains", chapter["s6.saturated.fair_every_guess"] > 0)
+chapter.table(
+    "tab-fair",
+    "Lift under the published harness and under fair disclosure, with the shuffled null of each.",
+    {"Saturated, rate only": "s6.saturated", "Control, bounded lift": "s6.control"},
+    {
+        "Published": "published:+.3f",
+        "Its null": "shuffled:+.3f",
+        "Fair": "fair:+.3f",
+        "Its null ": "shuffled_fair:+.3f",
+        "Fair, every guess": "fair_every_guess:+.3f",
+    },
+)
+
+# %%
+chapter.figure(
+    "fig-fair",
+    nine_worlds("fair", plots.panels(height=4)[0]),
+    caption="Under fair disclosure every cell moves up, and the negative controls leave zero.",
+    alt="The same dot plot under fair disclosure, with all points shifted to the right",
+)
+
+# %% [markdown]
+# Two things follow ({numref}`tab-fair`, {numref}`fig-fair`).
+#
+# **The negative sign comes from the harness.** Fair disclosure takes rate only from
+# {ev}`s6.saturated.published:+.3f` to {ev}`s6.saturated.fair:+.3f`. What is left is selection: a guess counts
+# only where no local rule fires, which picks out strangers who hold few antecedents. Over every guess that the
+# bank makes, the lift is {ev}`s6.saturated.fair_every_guess:+.3f`. The old rule was of little use, but it did
+# no harm.
+#
+# **The control is zero because two biases cancel.** Under fair disclosure it reads {ev}`s6.control.fair:+.3f`.
+# Even with every link redrawn, holding an antecedent can only raise the chance of a consequent, so a borrowed
+# rule is right more often than the base rate. The disclosure bias happens to be of about the same size, with
+# the other sign.
+#
+# The correction stands: in the saturated world, under fair disclosure, bounded lift gains
+# {ev}`pooling.saturated.same.bounded_lift.fair:+.3f`.

@@ -1,0 +1,67 @@
+import json
+
+import pytest
+
+from mtlib import Bank, InputError, Population, mine
+
+LINKED = [[1, 1]] * 20 + [[-1, -1]] * 20
+UNLINKED = [[1, 1], [1, -1], [-1, 1], [-1, -1]] * 10
+
+
+def bank_of(**tables):
+    bank = Bank()
+    for name, table in tables.items():
+        bank.contribute(name, mine(Population(table, ["p", "q"], ids=[f"person {i}" for i in range(len(table))])))
+    return bank
+
+
+def test_a_pair_needs_two_installations():
+    assert len(Bank().rules()) == len(bank_of(a=LINKED, b=UNLINKED).rules()) == 0
+    assert len(bank_of(a=LINKED, b=LINKED).rules()) == 2
+
+
+def test_rates_count_the_installations_where_the_pair_failed():
+    rules = bank_of(a=LINKED, b=LINKED, c=UNLINKED).rules()
+    assert (rules.support[0], rules.refute[0]) == (50, 10)
+
+
+def test_a_newer_contribution_replaces_the_older():
+    bank = bank_of(a=LINKED, b=LINKED)
+    bank.contribute("b", mine(Population(UNLINKED, ["p", "q"])))
+    assert (len(bank.rules()), bank.counts().people) == (0, 80)
+
+
+def test_items_are_matched_by_name():
+    bank = bank_of(a=LINKED)
+    bank.contribute("b", mine(Population([[0, q, p] for p, q in LINKED], ["r", "q", "p"])))
+    assert bank.rules().to_frame().iloc[:, :3].to_numpy().tolist() == [["p", "q", 40], ["q", "p", 40]]
+
+
+def test_the_file_holds_counts_and_nothing_of_any_person(tmp_path):
+    bank_of(a=LINKED, b=LINKED).save(tmp_path / "bank")
+    bank_of(a=LINKED[::-1], b=LINKED[10:] + LINKED[:10]).save(tmp_path / "reordered")
+    text = (tmp_path / "bank").read_text()
+    assert text == (tmp_path / "reordered").read_text()
+    assert "person" not in text
+    assert json.loads(text)["version"] == 1
+    assert Bank.load(tmp_path / "bank").rules().to_frame().equals(bank_of(a=LINKED, b=LINKED).rules().to_frame())
+
+
+def test_counts_of_one_person_are_refused():
+    with pytest.raises(InputError, match="give their answers away"):
+        bank_of(a=[[1, -1]])
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        ('{"format": "mtlib-bank", "vers', "not a whole"),
+        ('{"format": "mtlib-bank", "version": 1}', "contributions"),
+        ('{"format": "mtlib-bank", "version": 9}', "upgrade"),
+        ("[]", "not in the format"),
+    ],
+)
+def test_a_damaged_file_is_named(tmp_path, text, message):
+    (tmp_path / "bank").write_text(text)
+    with pytest.raises(InputError, match=message):
+        Bank.load(tmp_path / "bank")
