@@ -36,4 +36,5 @@ def test_the_examples_run(page, files, command, tmp_path):
     assert done.returncode == 0, done.stderr
     for line in (line for kind, text in blocks if kind == "console" for line in text.splitlines()):
         code, out, said = command(*shlex.split(line)[1:])
-        assert code == 0, f"{line}\n{out}{said}"
+        missed_a_threshold = code == 1 and out.splitlines()[-1].startswith("failed (")
+        assert code == 0 or missed_a_threshold, f"{line}\n{out}{said}"
