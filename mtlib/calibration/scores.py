@@ -83,7 +83,7 @@ def skill(forecasts: Forecasts, *, reference: ArrayLike | None = None, name: str
 def calibration(forecasts: Forecasts, *, bins: int = 10) -> dict[str, Evidence]:
     """`mean_forecast`, `hit_rate`, and `calibration_error` with its `floor` and the `excess` over it.
 
-    The error is Σ |Σ(p − y)| / n over equal classes. The floor is what a perfect forecaster would
+    The error is Σ abs(Σ(p − y)) / n over equal classes. The floor is what a perfect forecaster would
     score by chance on the same forecasts.
     """
     p, y, resample = forecasts.probability, forecasts.outcome, forecasts.bootstrap

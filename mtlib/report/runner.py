@@ -120,6 +120,7 @@ def _execute(job: tuple[Path, Path, str, dict[str, Any], str]) -> tuple[str, flo
                 kernel_name="python3",
                 cwd=root,
                 progress_bar=False,
+                shutdown_kernel="immediate",
                 config=Config(KernelManager=channel),
             )
         except papermill.PapermillExecutionError as error:
