@@ -24,7 +24,7 @@ from mtlib.report import plots
 from mtlib.report.chapter import Chapter
 
 chapter = Chapter("01_planted")
-rules = {"Rate only": mtlib.RateOnly(), "Bounded lift": mtlib.BoundedLift(margin=margin)}
+rules = {"Bounded lift": mtlib.BoundedLift(margin=margin), "Rate only": mtlib.RateOnly()}
 
 # %% [markdown]
 # ## A world that flatters

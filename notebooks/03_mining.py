@@ -144,7 +144,7 @@ for ax, name in zip(plots.panels(2, height=4.2), rules, strict=True):
 chapter.figure(
     "fig-maps",
     ax,
-    caption="Rate only draws columns: a popular item follows from everything. Bounded lift draws the factors.",
+    caption="Rate only draws columns: a popular item follows from everything. Bounded lift keeps to the factors.",
     alt="Two item maps. The left is filled with vertical stripes; the right has sparse blocks along the diagonal",
 )
 
@@ -164,8 +164,12 @@ chapter.figure(
 )
 
 # %% [markdown]
-# {numref}`fig-maps` and {numref}`fig-consequents` show the cause. A sharper test needs no factor key. Shuffle
-# each item's answers among the people: popularity is unchanged, and every association is gone.
+# {numref}`fig-maps` and {numref}`fig-consequents` show the cause. They also show a cost that the paper does not
+# mention: the revised rule finds little in agreeableness and openness, where the popular items leave little
+# room above the base rate.
+#
+# A sharper test needs no factor key. Shuffle each item's answers among the people: popularity is unchanged, and
+# every association is gone.
 
 # %%
 null = shuffled(people, seed=seed)
@@ -200,7 +204,14 @@ chapter.holds(
 # %%
 left, right = plots.panels(2, sharey=True)
 level = ("chance", chance(factors))
-plots.curves({"Bounded lift": within[0]}, reference=level, ax=left, xlabel="Margin", ylabel="Within-factor rate")
+plots.curves(
+    {"Bounded lift": within[0]},
+    reference=level,
+    ax=left,
+    xlabel="Margin",
+    xticks=list(by_margin),
+    ylabel="Within-factor rate",
+)
 plots.curves(
     {"Bounded lift": within[1]}, reference=level, ax=right, xlabel="People mined", xscale="log", ylim=(0, 1.02)
 )

@@ -116,10 +116,8 @@ chapter.cite("t2.gain", compare(scores["warm", "penalised"]["skill"], scores["wa
 # ## Where the error lies
 
 # %%
-for ax, name in zip(plots.panels(3, width=8.5, height=3.2, sharey=True), estimators, strict=True):
-    plots.reliability_diagram(
-        guesses["warm", name].forecasts(), ax=ax, title=name.capitalize(), legend=name == "linear"
-    )
+for ax, name in zip(plots.panels(3, width=8, height=3.3, sharey=True), estimators, strict=True):
+    plots.reliability_diagram(guesses["warm", name].forecasts(), ax=ax, title=name.capitalize())
 chapter.figure(
     "fig-reliability",
     ax,

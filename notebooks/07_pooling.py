@@ -59,7 +59,7 @@ chapter.holds("the published control is about zero", abs(chapter["s6.control.pub
 def nine_worlds(reading, ax):
     series = {
         label: {name.replace(".", ", "): read[name, rule_name][reading] for name in worlds}
-        for rule_name, label in {"rate_only": "Rate only", "bounded_lift": "Bounded lift"}.items()
+        for rule_name, label in {"bounded_lift": "Bounded lift", "rate_only": "Rate only"}.items()
     }
     return plots.dots(series, reference=("no lift", 0), ax=ax, xlabel="Lift of borrowed guesses")
 
@@ -67,8 +67,8 @@ def nine_worlds(reading, ax):
 chapter.figure(
     "fig-worlds",
     nine_worlds("published", plots.panels(height=4)[0]),
-    caption="""Under the published harness, bounded lift gains wherever populations share links, and rate only does harm
-    in the saturated worlds. Most intervals are narrower than the markers.""",
+    caption="""Under the published harness, bounded lift gains wherever populations share links, and rate only
+    seems to do harm in the saturated worlds. Rows name a world and how many of its links are redrawn.""",
     alt="Dot plot of lift in nine worlds for both rules; bounded lift is positive except where all links are redrawn",
 )
 

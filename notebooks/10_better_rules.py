@@ -19,7 +19,7 @@ from mtlib.data import public, shuffled
 from mtlib.experiments import halves
 from mtlib.experiments.trials import sample
 from mtlib.mining import FalseDiscovery, group_items, recovery
-from mtlib.mining.grouping import grouping
+from mtlib.mining.grouping import correlations, grouping
 from mtlib.mining.structure import within_factor
 from mtlib.report import plots
 from mtlib.report.chapter import Chapter
@@ -105,13 +105,12 @@ chapter.cite("groups", grouping(people, factors=factors))
 small = [grouping(sample(people, sample_size, seed=seed + k), factors=factors)["placed"] for k in range(20)]
 chapter.cite("groups.small", average(small, unit="samples"))
 chapter.holds("the five factors are found", chapter["groups.groups"] == 5 and chapter["groups.placed"] >= 48)
-ax = plots.item_map(mtlib.mine(people, rule=rule, opposed=True), group_items(people))
+ax = plots.correlation_map(correlations(people), people.items, group_items(people))
 chapter.figure(
     "fig-groups",
     ax,
-    caption="""Rules with opposition, on all respondents, ordered by groups found without the key. The blocks
-    are the five factors.""",
-    alt="An item map with five dense blocks on the diagonal and scattered rules between them",
+    caption="The items, ordered by groups that were found without the key. The blocks are the five factors.",
+    alt="A heat map of item correlations with five blocks on the diagonal, labelled as found groups",
 )
 
 # %% [markdown]

@@ -46,9 +46,8 @@ def rendered(ax: Axes, form: str = "png") -> bytes:
 
 def _finished(ax: Axes, **settings: Any) -> Axes:
     ax.set_title(settings.pop("title", ""), fontsize=10)
-    legend = settings.pop("legend", True)
     ax.set(**settings)
-    if legend and ax.get_legend_handles_labels()[0]:
+    if not ax.figure.legends and ax.get_legend_handles_labels()[0]:
         ax.legend(fontsize=8, frameon=False)
     return ax
 
@@ -185,6 +184,8 @@ def reliability_diagram(forecasts: Forecasts, *, ax: Axes | None = None, **setti
     ax.plot(
         curve.forecast, curve.observed, color=COLOURS[1], marker="o", markersize=3 * (len(curve) < 10), label="observed"
     )
+    if not ax.figure.legends:
+        ax.figure.legend(loc="outside lower center", ncols=3, fontsize=8, frameon=False)
     frame = {
         "xlabel": "Stated probability",
         "ylabel": "Share that came true",
