@@ -22,6 +22,8 @@ sphinx:
     html_static_path: [book/_static]
     html_css_files: [book.css]
     html_copy_source: false
+    html_context: {default_mode: auto}
+    primary_domain: null # or Python's own {const} role hides ours
     html_theme_options:
       navbar_persistent: [] # or there are two search boxes, and the menu is dead on a phone
       use_download_button: false

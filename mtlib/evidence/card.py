@@ -29,6 +29,7 @@ def printed(value: Value, spec: str = "") -> str:
 
 def interval_text(record: Evidence, spec: str = "") -> str:
     """The interval as "low to high", or nothing where there is none."""
+    spec = spec or ",.0f" * isinstance(record.value, int)
     return " to ".join(printed(end, spec) for end in record.uncertainty.interval or ())
 
 

@@ -24,7 +24,8 @@ def factor_numbers(items: Sequence[str], factors: Factors) -> Ints:
     return np.array([numbers[factors[item]] if item in factors else -1 for item in items])
 
 
-def _readings(rules: Rules, factors: Factors | None, base_rates: Floats) -> dict[str, float]:
+def _readings(rules: Rules, factors: Factors | None, base_rates: Floats | None = None) -> dict[str, float]:
+    base_rates = rules.counts.base_rates if base_rates is None else base_rates
     rates = np.concatenate([base_rates, 1 - base_rates])[rules.consequent]
     read = {"rules": len(rules), "consequent_base_rate": float(share(rates.sum(), len(rules)))}
     if factors is not None:
@@ -52,7 +53,7 @@ def chance(factors: Factors) -> Evidence:
 def within_factor(rules: Rules, factors: Factors, *, mined_from: Population) -> Evidence:
     """The within-factor rate of rules already mined, such as a bank's. It has no interval of its own."""
     doubt = Uncertainty(n=len(mined_from), n_effective=len(mined_from), method="one set of rules, no interval")
-    value = _readings(rules, factors, rules.counts.base_rates)["within_factor"]
+    value = _readings(rules, factors)["within_factor"]
     return RECOVERY.record("within_factor", value, uncertainty=doubt, parents=[mined_from.record], config=factors)
 
 
@@ -74,7 +75,7 @@ def recovery(
     they are fresh samples of the same size from it, and base rates are that population's.
     """
     rule, pool = rule or BoundedLift(), sample if drawn_from is None else drawn_from
-    base_rates, rng = pool.base_rates(), np.random.default_rng(seed)
+    base_rates, rng = None if drawn_from is None else pool.base_rates(), np.random.default_rng(seed)
     read = _readings(mine(sample, rule=rule, opposed=opposed), factors, base_rates)
     draws = (pool.take(rng.integers(len(pool), size=len(sample))) for _ in range(resamples))
     again = [_readings(mine(draw, rule=rule, opposed=opposed), factors, base_rates) for draw in draws]
