@@ -74,6 +74,8 @@ FORMS = {
     "title": "Breakfast survey\n\n" + CLEAN,
     "padded title": "Breakfast survey,,,\nExported:,2024-05-01,,\n,,,\n" + CLEAN,
     "title with commas": "Breakfast, lunch, tea\n" + CLEAN.replace(",", ";"),
+    "commas in all text": "Breakfast, spring\ncafé;jam;why, if so\n5;4;hot, wet\n1;;no, never\n3;2;a, b\n",
+    "title, header and decimal commas": "Breakfast, spring\ncafé;jam;why, if so\n5,0;4;\n1,0;;\n3,0;2;\n",
     "group headings": "Who,Food,,More\n" + CLEAN,
     "blank lines": "\n" + CLEAN.replace("\n", "\n\n"),
     "empty rows at the end": CLEAN + ",,,\n,,,\n",

@@ -159,13 +159,15 @@ def _separator(file: TextIO) -> str:
     """The declared separator, or the one that splits the most records, and the most alike."""
     if declared := re.match(r'"?sep=([^"\n])', file.readline(), re.IGNORECASE):
         return declared[1]
+    file.seek(0)  # a comma before a space, in a title or a question, is weak evidence
+    prose = sum("," in line and "," not in line.replace(", ", "") for line in islice(file, 5))
 
     def merit(separator: str) -> int:
         try:
             widths = Counter(len(record) for record in _head(file, separator)[0] if len(record) > 1)
         except csv.Error:
             return -1
-        return widths.total() + max(widths.values(), default=0)
+        return widths.total() + max(widths.values(), default=0) - prose * (separator == ",")
 
     return max(_SEPARATORS, key=merit)
 
