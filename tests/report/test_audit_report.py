@@ -51,6 +51,19 @@ def test_a_small_sample_says_what_it_cannot_support(tmp_path, people):
     assert ("Skill and calibration: measuring them takes" in html) == (people < 30)
 
 
+def test_constant_items_are_not_blamed_on_the_sample_size(tmp_path):
+    html = report_of(mtlib.Population(np.ones((600, 4), int)), tmp_path)
+    for sentence in ("No pair of items passes it", "No groups are drawn", "No result above is flagged"):
+        assert sentence in html
+    assert "interval not available" not in html
+    assert "For each of 300 others" in html
+
+
+def test_a_verdict_on_few_rules_is_flagged_without_a_key(tmp_path):
+    html = report_of(mtlib.Population([[1, 1], [-1, -1]] * 300), tmp_path)
+    assert "The findings on bounded lift: its rules number only" in html
+
+
 def test_an_interrupted_audit_leaves_the_earlier_one_whole(tmp_path, monkeypatch):
     report_of(planted(50, factors=2, items=3)[0], tmp_path)
     before = {path: path.read_bytes() for path in tmp_path.iterdir()}
