@@ -31,10 +31,6 @@ def mine(
     opposed: Annotated[bool, Option("--opposed", help='Also mine rules from and to "not P".')] = False,
 ) -> None:
     """Print a survey's rules as CSV: who holds the antecedent tends to hold the consequent."""
-    from rich.console import Console
-    from rich.progress import BarColumn, Progress, TaskProgressColumn
-
-    from mtlib.data.export import to_csv
     from mtlib.data.reading.cells import counted
     from mtlib.data.reading.survey import stream_survey
     from mtlib.mining import miner, rules
@@ -45,9 +41,7 @@ def mine(
         chosen = kind() if margin is None else kind(margin=margin)
     elif margin is not None:
         raise InputError("--rule rate-only ignores the base rate, so it takes no --margin")
-    columns = "Reading", BarColumn(), TaskProgressColumn()
-    with Progress(*columns, console=Console(stderr=True), transient=True, disable=not sys.stderr.isatty()) as bar:
-        task = bar.add_task("", total=None)
+    with options.working("Reading") as progress:
         people = stream_survey(
             file,
             items=items,
@@ -57,9 +51,8 @@ def mine(
             min_answers=min_answers,
             long=long,
             sheet=sheet,
-            progress=lambda done: bar.update(task, total=1, completed=done),
+            progress=lambda done: progress(f"Reading {done:.0%}"),
         )
         found = miner.mine(people, rule=chosen, opposed=opposed)
     print(f"Found {counted(len(found), 'rule')} under {rule}.", file=sys.stderr)
-    sys.stdout.buffer.write(to_csv(found.to_frame()).encode())
-    sys.stdout.buffer.flush()
+    options.print_csv(found.to_frame())

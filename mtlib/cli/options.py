@@ -1,9 +1,9 @@
-"""What commands share: options, each spelt and explained once, and the sign that work is under way."""
+"""What commands share: options, each spelt and explained once, the sign of work under way, and CSV output."""
 
 import sys
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from typing import Annotated
+from typing import Annotated, Any
 
 from typer import Option
 
@@ -38,6 +38,14 @@ Margin = Annotated[
     float | None,
     Option("--margin", metavar="X", help="How far a rule must clear its base rate; 0.1 under bounded lift."),
 ]
+
+
+def print_csv(frame: Any) -> None:
+    """Write a data frame to stdout as UTF-8, whatever the locale."""
+    from mtlib.data.export import to_csv
+
+    sys.stdout.buffer.write(to_csv(frame).encode())
+    sys.stdout.buffer.flush()
 
 
 @contextmanager

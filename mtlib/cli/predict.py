@@ -1,6 +1,5 @@
 """`mtlib predict`: a probability for each silence."""
 
-import sys
 from pathlib import Path
 from typing import Annotated
 
@@ -25,7 +24,6 @@ def predict(
     import zipfile
 
     from mtlib.beliefs.forecaster import Forecaster
-    from mtlib.data.export import to_csv
     from mtlib.data.reading.survey import read_survey
 
     # One --sheet serves both files, or whichever of them is a workbook.
@@ -33,18 +31,18 @@ def predict(
         sheet if zipfile.is_zipfile(path) or not zipfile.is_zipfile(other) else None
         for path, other in ((train, target), (target, train))
     ]
-    known = read_survey(
-        train,
-        items=items,
-        scale=scale,
-        missing=missing,
-        labels=labels,
-        min_answers=min_answers,
-        long=long,
-        sheet=sheets[0],
-    )
-    people = read_survey(target, items=items, like=known, min_answers=0, long=long, sheet=sheets[1])
-    with options.working("Forecasting"):
+    with options.working("Reading") as progress:
+        known = read_survey(
+            train,
+            items=items,
+            scale=scale,
+            missing=missing,
+            labels=labels,
+            min_answers=min_answers,
+            long=long,
+            sheet=sheets[0],
+        )
+        people = read_survey(target, like=known, min_answers=0, long=long, sheet=sheets[1])
+        progress("Forecasting")
         forecasts = Forecaster.fit(known, seed=seed).predict(people)
-    sys.stdout.buffer.write(to_csv(forecasts.round({"probability": 6})).encode())
-    sys.stdout.buffer.flush()
+    options.print_csv(forecasts.round({"probability": 6}))

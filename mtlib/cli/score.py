@@ -28,6 +28,7 @@ def score(
     from mtlib.calibration import scores
     from mtlib.calibration.forecasts import Forecasts
     from mtlib.calibration.reliability import reliability_table
+    from mtlib.data.reading.cells import counted
     from mtlib.data.reading.forecasts import read_forecasts
     from mtlib.evidence import Store
     from mtlib.evidence.card import interval_text, printed
@@ -35,11 +36,12 @@ def score(
 
     if plot and plot.suffix.lower() not in (".png", ".svg", ".pdf"):
         raise InputError(f"--plot takes a .png, .svg or .pdf file, not {plot.name}")
-    stated, happened, groups = read_forecasts(file, probability=probability, outcome=outcome, by=by, sheet=sheet)
-    forecasts = Forecasts(stated, happened, people=groups, seed=seed)
-    with options.working("Scoring"):
+    with options.working("Reading") as progress:
+        stated, happened, groups = read_forecasts(file, probability=probability, outcome=outcome, by=by, sheet=sheet)
+        forecasts = Forecasts(stated, happened, people=groups, seed=seed)
+        progress("Scoring")
         read = scores.score(forecasts)
-    doubt = read["brier"].uncertainty
+    doubt = max((record.uncertainty for record in read.values()), key=lambda doubt: bool(doubt.interval))
     verdict = f"The score {calibration_finding(read['excess'], read['floor'])}, and it {skill_finding(read['skill'])}."
     if store:
         Store(store, create=True).publish(
@@ -56,7 +58,9 @@ def score(
         about = {"intervals": intervals, "interval_method": doubt.method, "verdict": verdict}
         print(json.dumps({"n": doubt.n, "n_effective": doubt.n_effective, **values, **about}, indent=1))
         return
-    print(f"{verdict}\n\n{doubt.n:,} forecasts, {doubt.n_effective:,} independent. 95% intervals: {doubt.method}.")
+    grouped = f" in {counted(forecasts.bootstrap.people, 'group')}" if by else ""
+    method = f"95% intervals by {doubt.method}" if doubt.interval else doubt.method
+    print(f"{verdict}\n\n{counted(len(forecasts), 'forecast')}{grouped}; {method}.")
     for name, record in read.items():
         print(f"{name.replace('_', ' '):18} {printed(record.value):>9}  {interval_text(record)}")
     print("\n" + reliability_table(forecasts).round(3).to_string(index=False, na_rep=""))

@@ -50,12 +50,11 @@ def audit(
 ) -> Audit:
     """Test bounded lift, rate only and any further named `rules` against the shuffled null and the
     factor key; group the items; and score the forecaster on half of the people."""
-    people, width = population.stances.shape
-    if not 2 <= width <= MOST_ITEMS or people < 2:
-        raise InputError(
-            f"an audit takes two or more people and 2 to {MOST_ITEMS:,} items, not {people:,} and {width:,}: "
-            "choose items with --items"
-        )
+    width = len(population.items)
+    if not 2 <= width <= MOST_ITEMS:
+        raise InputError(f"an audit takes 2 to {MOST_ITEMS:,} items, not {width:,}: choose them with --items")
+    if (sided := np.count_nonzero(population.answers())) < 2:
+        raise InputError(f"an audit takes two or more people with a non-neutral answer, not {sided}")
     done, null = Audit(population, factors), shuffled(population, seed=seed)
     done.add("data", describe(population, seed=seed))
     resamples = 200 if width <= 100 else 50

@@ -28,6 +28,19 @@ def test_predict_matches_items_by_name_and_numbers_rows_from_one(command, tmp_pa
     assert "opposes jam" in said.because[4]
 
 
+@pytest.mark.parametrize("long_file", ["train.csv", "new.csv"])
+def test_predict_takes_one_file_wide_and_the_other_long(command, tmp_path, long_file):
+    (tmp_path / "train.csv").write_text(TRAIN)
+    (tmp_path / "new.csv").write_text("tea,jam\n5,\n,1\n")
+    wide = command("predict", "train.csv", "--for", "new.csv")[1]
+    frame = pd.read_csv(tmp_path / long_file)
+    frame.assign(id=frame.index + 1).melt("id").to_csv(tmp_path / long_file, index=False)
+    assert command("predict", "train.csv", "--for", "new.csv", *["--long"] * (long_file == "train.csv"))[:2] == (
+        0,
+        wide,
+    )
+
+
 def write_forecasts(path, probability, outcome, **more):
     pd.DataFrame({"p": probability, "y": outcome, **more}).to_csv(path, index=False)
     return "score", path, "--probability", "p", "--outcome", "y"
@@ -59,6 +72,22 @@ def test_score_says_what_it_found(command, tmp_path, stated, verdict):
     assert Store(tmp_path / "store.jsonl")["score.brier"].value == pytest.approx(((stated(p) - outcome) ** 2).mean())
 
 
+@pytest.mark.parametrize(
+    ("stated", "outcome", "said"),
+    [
+        ([0.7], [1], "1 forecast; no interval: it takes two or more rows."),
+        ([0.5] * 1000, [1, 0] * 500, "1,000 forecasts; 95% intervals by bootstrap over rows"),
+        ([0.7] * 1000, [1] * 690 + [0] * 310, "cannot be told apart from the base rate"),
+        ([0.9] * 1000, [1] * 690 + [0] * 310, "does worse than the base rate"),
+        ([0.9, 0.8, 0.2], [1, 1, 0], "cannot be told apart from the base rate"),
+        ([1, 1, 1], [1, 1, 1], "too few cases to tell"),
+        ([0, 1] * 10, [1, 0] * 10, "does not behave as a probability"),
+    ],
+)
+def test_score_claims_no_more_than_its_cases_show(command, tmp_path, stated, outcome, said):
+    assert said in command(*write_forecasts(tmp_path / "log.csv", stated, outcome))[1]
+
+
 def test_score_resamples_groups(command, tmp_path):
     arguments = write_forecasts(tmp_path / "log.csv", [0.9, 0.8, 0.3, 0.6, 0.2], [1, 1, 0, 0, 0], who="NA")
     read = json.loads(command(*arguments, "--by", "who", "--json")[1])
@@ -74,6 +103,10 @@ def test_score_resamples_groups(command, tmp_path):
         ("audit train.csv --out train.csv", "is a file"),
         ("audit train.csv --margin 2", "margin"),
         ("audit train.csv --items tea", "--items"),
+        (
+            "audit train.csv --missing 1,2,4,5 --items .* --scale 1-5",
+            "two or more people with a non-neutral answer, not 0",
+        ),
         ("predict train.csv --for nowhere.csv", "nowhere.csv"),
         ("score train.csv --probability tea --outcome jam", "row 1"),
         ("score train.csv --probability p --outcome jam", "no column 'p'"),

@@ -26,6 +26,11 @@ _UNCODED = 2
 _DENSE_CELLS = 2**26
 
 
+def seems_long(table: Table) -> bool:
+    """Whether columns are named as a proposition and a stance."""
+    return all(set(map(fold, table.columns)).intersection(role) for role in _ROLES[1:])
+
+
 def wide_form(
     table: Table, items: Items | None, given: Coding, like: Population | None, notes: Notes
 ) -> Iterator[Part]:
@@ -33,7 +38,7 @@ def wide_form(
     if like is not None or items is not None:
         columns, names = _select(table.columns, items, like, table.name, notes)
         coding = settle(table, [column for column in columns if column], given)
-    elif all(set(map(fold, table.columns)).intersection(role) for role in _ROLES[1:]):
+    elif seems_long(table):
         raise InputError(f"{table.name} seems to have a row for each answer: give --long, or else --items")
     else:
         columns, coding = choose(table, given, notes)

@@ -8,10 +8,10 @@ import pandas as pd
 
 from mtlib._errors import InputError
 from mtlib.data.population import SILENT, Population
-from mtlib.data.reading.cells import counted
+from mtlib.data.reading.cells import counted, fold
 from mtlib.data.reading.coding import Codes, Coding, Scale
 from mtlib.data.reading.columns import Items
-from mtlib.data.reading.shapes import long_form, wide_form
+from mtlib.data.reading.shapes import long_form, seems_long, wide_form
 from mtlib.data.reading.tables import Notes, Source, open_table, to_stderr
 from mtlib.evidence import Subject
 
@@ -103,6 +103,8 @@ def stream_survey(
         table.progress = progress
         index = source.index if isinstance(source, pd.DataFrame) else None
         read = kept = 0
+        if like is not None:  # its items are known, so the file shows its own shape
+            long = (long or seems_long(table)) and set(map(fold, like.items)).isdisjoint(map(fold, table.columns))
         shape = long_form if long else wide_form
         for stances, names, ids, settled in shape(table, items, coding, like, notes):
             ids = ids if index is None or long else index.to_numpy()
@@ -118,5 +120,5 @@ def stream_survey(
             yield Survey(stances, names, ids, subject, settled)
     if not kept and min_answers > 1:
         raise InputError(f"{table.name}: nobody has {min_answers} non-neutral answers; lower --min-answers")
-    dropped = f"; dropped {read - kept:,} with fewer than {counted(min_answers, 'non-neutral answer')}"
-    notes(f"Kept all {kept:,} people." if kept == read else f"Kept {kept:,} of {read:,} people{dropped}.")
+    dropped = f"; dropped {read - kept:,} with fewer than {counted(min_answers, 'non-neutral answer')}" * (kept < read)
+    notes(f"Kept all {kept:,} people." if kept == read > 1 else f"Kept {kept:,} of {read:,} people{dropped}.")
