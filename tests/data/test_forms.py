@@ -4,6 +4,7 @@ import csv
 import gzip
 import io
 import os
+import signal
 import subprocess
 import sys
 import threading
@@ -126,6 +127,17 @@ def test_pipe(tmp_path):
     assert is_clean(read_survey(path))
 
 
+def test_ctrl_c_while_parsing_is_not_taken_for_a_damaged_file(saved, monkeypatch):
+    class Interrupted(io.StringIO):
+        def read(self, size=-1):
+            signal.default_int_handler(signal.SIGINT, None)
+
+    read_csv = pd.read_csv
+    monkeypatch.setattr(pd, "read_csv", lambda _, **options: read_csv(Interrupted(), **options))
+    with pytest.raises(KeyboardInterrupt):
+        read_survey(saved(CLEAN))
+
+
 def test_spss_reads_codes_and_declared_missing_values(tmp_path):
     pyreadstat.write_sav(
         FRAME.fillna(-9),
@@ -202,6 +214,7 @@ def test_limesurvey(saved):
     ("content", "message"),
     [
         ("", "answers.csv is empty"),
+        (b"a,b\n" + b"1,5\n" * 9000 + b"1,\x81\n", "cannot be read: .*decode"),
         ("a,b\n", "a header and no rows"),
         ("5,1,4\n1,2,2\n", "add a first row that names the columns"),
         ("a,b\n1,5\n1,2,5\n", "row 2, column '3': '5' lies beyond the header's 2 columns"),

@@ -118,6 +118,8 @@ def _readable(name: str) -> Iterator[None]:
         raise
     except Exception as error:
         reason = " ".join(str(error).split()) or type(error).__name__
+        if "Calling read(nbytes)" in reason:  # what pandas makes of Ctrl-C
+            raise KeyboardInterrupt from None
         if "field limit" in reason:
             reason = f"a cell is longer than the limit of {MAX_CELL:,} characters, or a quote is never closed"
         elif "EOF inside string" in reason:
