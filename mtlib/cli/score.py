@@ -62,5 +62,5 @@ def score(
     method = f"95% intervals by {doubt.method}" if doubt.interval else doubt.method
     print(f"{verdict}\n\n{counted(len(forecasts), 'forecast')}{grouped}; {method}.")
     for name, record in read.items():
-        print(f"{name.replace('_', ' '):18} {printed(record.value):>9}  {interval_text(record)}")
+        print(f"{name.replace('_', ' '):18} {printed(record.value):>9}  {interval_text(record)}".replace("−", "-"))
     print("\n" + reliability_table(forecasts).round(3).to_string(index=False, na_rep=""))

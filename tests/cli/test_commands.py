@@ -88,6 +88,12 @@ def test_score_claims_no_more_than_its_cases_show(command, tmp_path, stated, out
     assert said in command(*write_forecasts(tmp_path / "log.csv", stated, outcome))[1]
 
 
+def test_score_prints_negative_figures_in_any_encoding(command, tmp_path):
+    out = command(*write_forecasts(tmp_path / "log.csv", [0.1, 0.8, 0.4], [1, 0, 1]))[1]
+    assert out.isascii()
+    assert " -1.715 " in out
+
+
 def test_score_resamples_groups(command, tmp_path):
     arguments = write_forecasts(tmp_path / "log.csv", [0.9, 0.8, 0.3, 0.6, 0.2], [1, 1, 0, 0, 0], who="NA")
     read = json.loads(command(*arguments, "--by", "who", "--json")[1])
