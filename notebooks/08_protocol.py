@@ -44,17 +44,17 @@ chapter.cite("bench", run.scores.records | {"seal": protocol.verified()})
 # so speaking and being wrong costs what speaking and being right earns.
 #
 # **What had been seen.** The thresholds were chosen with the whole Big Five file in view, and the protocol says
-# so. The forecaster's settings were chosen on the earlier half alone. This *development lot* is therefore a
-# fair test of the fitted model, but not of our choice of thresholds. For that there is [a sealed
-# lot](12_confirmation).
+# so. The forecaster's settings were chosen on the earlier half alone; one amendment, made after the first run,
+# is on record with its reason. This *development lot* is therefore a fair test of the fitted model, but not of
+# our choice of thresholds. For that there is [a sealed lot](12_confirmation).
 #
 # ## The controls
 #
 # Before an engine is scored, four made-up ones must read as expected in every family, or the run is void. An
 # *oracle* knows each outcome, and must score exactly one. A *coin* answers at random, and must score zero or
 # less, within its interval. A *graded* control knows {const}`70%` of the outcomes, and must score about that.
-# The *placebo* is the real engine given another case's answers, and may score at most half of what the engine
-# does.
+# The *placebo* is the real engine given another case's answers (for a rule's rate, a shuffled history), and may
+# score at most half of what the engine does.
 
 # %%
 families = {
@@ -109,14 +109,14 @@ series = {
 chapter.figure(
     "fig-bench",
     plots.dots(series, reference=("best baseline", 0), xlabel="Skill"),
-    caption="In every family the engine beats the best baseline, and loses to it when given another case's answers.",
+    caption="In every family the engine beats the best baseline, and loses to it when given others' answers.",
     alt="Dot plot by family, with the engine to the right of zero and the placebo to the left",
 )
 
 # %% [markdown]
 # The engine passes in every family ({numref}`tab-bench`, {numref}`fig-bench`). A count cannot fill a range
-# exactly, so an outcome on a range's edge counts in part {cite:p}`czado`. The ranges for a count of ten run
-# slightly narrow, because they treat the ten answers as independent.
+# exactly, so an outcome on a range's edge counts in part {cite:p}`czado`. The range for a count of ten allows
+# for the correlation that is left between the hidden answers.
 #
 # Over all the probabilities served, sorted into ten equal classes, the calibration error is
 # {ev}`bench.served.calibration_error:.4f`. A perfect forecaster would show {ev}`bench.served.floor:.4f` on the

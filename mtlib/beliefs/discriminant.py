@@ -45,6 +45,15 @@ class Discriminant:
         """Sherman and Morrison's formula turns weights on the total covariance into those on W."""
         return np.asarray(weights / np.maximum(1 - between * (weights * gap).sum(axis=-1), 0.05)[..., None])
 
+    def residual_correlation(self, known: Stances, items: Ints) -> Floats:
+        """The correlation between `items` that one person's known answers do not account for."""
+        given = np.flatnonzero(known)
+        across = self.covariance[given[:, None], items]
+        left = self.covariance[items[:, None], items] - across.T @ np.linalg.solve(
+            self.covariance[given[:, None], given], across
+        )
+        return np.asarray(left / np.sqrt(np.outer(left.diagonal(), left.diagonal())))
+
     def weigh(self, known: Stances, asked: Ints) -> tuple[Floats, Floats, Ints]:
         """For people × items stances and people × a asked items, which must be silent in `known`.
 

@@ -10,9 +10,12 @@ from scipy.special import expit
 from mtlib._errors import InputError
 from mtlib.beliefs.discriminant import Discriminant
 from mtlib.beliefs.expectation import Refusal
+from mtlib.calibration.reliability import poisson_binomial
 from mtlib.data.hiding import hide
 from mtlib.data.population import HOLDS, OPPOSES, SILENT, Floats, Ints, Population, Stances
-from mtlib.data.reading.survey import read_survey
+from mtlib.data.reading.coding import Coding
+from mtlib.data.reading.survey import Survey, read_survey
+from mtlib.evidence import Subject
 from mtlib.mining.counts import PairCounts, count_pairs
 
 IDENTITY = (1.0, 1.0, 0.0, 0.0)
@@ -40,9 +43,11 @@ class Forecaster:
     """
 
     def __init__(self, counts: PairCounts, *, link: Sequence[float] = IDENTITY) -> None:
+        if len(link) != len(IDENTITY):
+            raise InputError(f"a link is {len(IDENTITY)} numbers, not {link!r}")
         self.counts, self.items, self.link = counts, counts.items, tuple(map(float, link))
         self._model = Discriminant(counts)
-        self._like: Population | None = None
+        self._coding: Coding | None = None
 
     @staticmethod
     def fit(population: Population, *, seed: int = 0) -> "Forecaster":
@@ -55,22 +60,34 @@ class Forecaster:
         for k, part in enumerate(parts):
             first, *others = counts[:k] + counts[k + 1 :]
             cases.append(Forecaster(sum(others, first))._link_cases(part, _LINK_CASES // _FOLDS, rng))
-        forecaster = Forecaster(sum(counts[1:], counts[0]), link=_fitted_link(np.vstack(cases)))
-        forecaster._like = population
-        return forecaster
+        return _linked(sum(counts[1:], counts[0]), np.vstack(cases), population)
 
     def calibrated(self, population: Population, *, seed: int = 0) -> "Forecaster":
         """The same counts, with the link fitted on these people, who are best not among those counted."""
         cases = self._link_cases(population.aligned(self.items), _LINK_CASES, np.random.default_rng(seed))
-        forecaster = Forecaster(self.counts, link=_fitted_link(cases))
-        forecaster._like = population
-        return forecaster
+        if not len(cases):
+            raise InputError("these people have answered none of the forecaster's items")
+        return _linked(self.counts, cases, population)
 
     def probabilities(self, known: Stances, asked: Ints) -> Floats:
         """The building block: people × items stances and people × a silent items give people × a
         probabilities, NaN where refused."""
         blocks = [self._weighed(known[rows], asked[rows])[0] for rows in self._blocks(len(known))]
         return np.concatenate(blocks) if blocks else np.zeros(asked.shape)
+
+    def count(self, known: Stances, items: Ints) -> Floats:
+        """The probability that 0, 1, 2... of one person's silent `items` are held; NaN if any is refused.
+
+        It is the distribution for independent items, tilted toward the variance that they have once the
+        correlation left between them, given the known answers, is allowed for.
+        """
+        chances = self.probabilities(known[None], items[None])[0]
+        spread, distribution = np.sqrt(chances * (1 - chances)), poisson_binomial(chances)
+        independent = spread @ spread + 1e-3  # the addition keeps near-certain answers from dividing by zero
+        related = spread @ self._model.residual_correlation(known, items) @ spread + 1e-3
+        tilt = (1 / independent - 1 / related) / 2 * (np.arange(len(items) + 1) - chances.sum()) ** 2
+        distribution *= np.exp(np.minimum(tilt, 5))
+        return np.asarray(distribution / distribution.sum())
 
     def refusal(self, known: Stances, item: int) -> Refusal:
         """Why `probabilities` gave NaN for one person and item."""
@@ -119,7 +136,9 @@ class Forecaster:
 
         The frame is coded as the training survey was, unless `reading` gives `read_survey` other options.
         """
-        like = self._like or Population(np.zeros((0, len(self.items)), np.int8), self.items)
+        if self._coding is None and not reading.keys() & {"scale", "labels"}:
+            raise InputError('say how the answers are coded: pass scale="1-5", scale="-1-1" for stances, or labels=')
+        like = Survey(np.zeros((0, len(self.items)), np.int8), self.items, [], Subject(), self._coding or Coding())
         people = read_survey(answers, **{"like": like, "min_answers": 0, "notes": lambda _: None, **reading})
         stances = people.aligned(self.items).dense()
         chances = self.probabilities(stances, np.broadcast_to(np.arange(len(self.items)), stances.shape))
@@ -164,6 +183,13 @@ class Forecaster:
         ones = np.ones(held.shape)
         weight = ones * min(1, 4 * len(people) / max(len(draws), 1))
         return np.hstack([self._model.prior[asked], np.vstack([np.zeros((0, 2)), *evidence]), ones, held, weight])
+
+
+def _linked(counts: PairCounts, cases: Floats, rows: Population) -> Forecaster:
+    """A forecaster with its link fitted, which remembers how `rows` were coded if they can tell."""
+    forecaster = Forecaster(counts, link=_fitted_link(cases))
+    forecaster._coding = rows.coding if isinstance(rows, Survey) else None if rows.subject.coding else Coding((-1, 1))
+    return forecaster
 
 
 def _fitted_link(cases: Floats) -> list[float]:

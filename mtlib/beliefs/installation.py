@@ -52,8 +52,8 @@ class Installation:
         cap: int | None = 25,
         opposites: Iterable[tuple[str, str]] = (),
     ) -> None:
-        if cap is not None and cap < 1:
-            raise InputError(f"cap is 1 or more, or None for no limit, not {cap}")
+        if cap is not None and not (isinstance(cap, int) and cap >= 1):
+            raise InputError(f"cap is an int of 1 or more, or None for no limit, not {cap!r}")
         self.name, self.look_alikes, self.cap, self.forecaster = name, look_alikes, cap, forecaster
         self.rule: Rule = rule or BoundedLift()
         self.estimator: Estimator = estimator or Penalised()
@@ -81,23 +81,28 @@ class Installation:
             if not isinstance(holds, bool | np.bool_):
                 raise InputError(f"the stance on {proposition!r} is True or False, not {holds!r}; leave a silence out")
         numbers = [self._store.vocabulary.number(proposition) for proposition in stances]
-        for proposition in stances if supersede else ():
-            self._store.close(subject, proposition)
+        for number, holds in zip(numbers, stances.values(), strict=True) if supersede else ():
+            self._store.close(subject, number)
+            for opposite in self._store.vocabulary.opposites(number) if holds else ():
+                self._store.close(subject, opposite, only_held=True)
         self._store.append(subject, numbers, [bool(holds) for holds in stances.values()])
         self._changed.add(subject)
 
     def observe_population(self, population: Population) -> None:
-        """Assert every stance in a population. Subjects are named by its `ids`."""
+        """Assert every stance in a population. Its `ids` name the subjects, who must all be new."""
+        subjects = list(map(str, population.ids))
+        if len(set(subjects) - self._store.subjects.numbers.keys()) < len(subjects):
+            raise InputError("these ids repeat, or name subjects already observed: give the population distinct ids")
         table = sparse.csr_array(population.stances)
         numbers = np.array([self._store.vocabulary.number(item) for item in population.items], int)
         propositions, holds = numbers[table.indices].tolist(), (table.data > 0).tolist()
-        for subject, start, end in zip(map(str, population.ids), table.indptr, table.indptr[1:], strict=False):
+        for subject, start, end in zip(subjects, table.indptr, table.indptr[1:], strict=False):
             self._store.append(subject, propositions[start:end], holds[start:end])
             self._changed.add(subject)
 
     def retract(self, subject: str, proposition: str) -> None:
         """Withdraw what was asserted of one claim. The log keeps it, closed."""
-        if not self._store.close(subject, proposition):
+        if not self._store.close(subject, self._store.vocabulary.numbers.get(proposition, -1)):
             raise InputError(f"nothing is asserted of {subject!r} on {proposition!r}")
         self._changed.add(subject)
 

@@ -11,6 +11,7 @@ from mtlib.beliefs.forecaster import Forecaster
 from mtlib.beliefs.hypotheses import Hypotheses
 from mtlib.beliefs.installation import Installation
 from mtlib.beliefs.store import AssertionStore
+from mtlib.data.reading.coding import Coding
 from mtlib.mining.pooling import counts_from_dict, counts_to_dict, rules_from_dict, rules_to_dict
 from mtlib.mining.rules import BoundedLift, FalseDiscovery, RateOnly, Rule, rule_name
 
@@ -26,7 +27,7 @@ def save(installation: Installation, path: StrPath) -> None:
         "cap": installation.cap,
         "rule": _described(installation.rule),
         "estimator": _described(installation.estimator),
-        "forecaster": forecaster and {"counts": counts_to_dict(forecaster.counts), "link": forecaster.link},
+        "forecaster": forecaster and _forecaster_to_dict(forecaster),
         "store": installation._store.to_dict(),
         "local": None if local is None else rules_to_dict(local),
         "borrowed": None if borrowed is None else rules_to_dict(borrowed),
@@ -37,12 +38,11 @@ def save(installation: Installation, path: StrPath) -> None:
 
 def load(path: StrPath, *, rule: Rule | None, estimator: Estimator | None) -> Installation:
     with reading_json(path, FORMAT, VERSION) as content:
-        saved = content["forecaster"]
         installation = Installation(
             content["name"],
             rule=rule or _rebuilt(content, "rule", path),
             estimator=estimator or _rebuilt(content, "estimator", path),
-            forecaster=saved and Forecaster(counts_from_dict(saved["counts"]), link=saved["link"]),
+            forecaster=content["forecaster"] and _forecaster_from_dict(content["forecaster"]),
             look_alikes=content["look_alikes"],
             cap=content["cap"],
         )
@@ -54,6 +54,19 @@ def load(path: StrPath, *, rule: Rule | None, estimator: Estimator | None) -> In
         )
         installation._use(*(content[part] and rules_from_dict(content[part]) for part in ("local", "borrowed")))
     return installation
+
+
+def _forecaster_to_dict(forecaster: Forecaster) -> dict[str, Any]:
+    coding = forecaster._coding and asdict(forecaster._coding)
+    return {"counts": counts_to_dict(forecaster.counts), "link": forecaster.link, "coding": coding}
+
+
+def _forecaster_from_dict(content: dict[str, Any]) -> Forecaster:
+    forecaster, coding = Forecaster(counts_from_dict(content["counts"]), link=content["link"]), content["coding"]
+    forecaster._coding = coding and Coding(
+        coding["scale"] and tuple(coding["scale"]), tuple(coding["labels"]), tuple(coding["missing"])
+    )
+    return forecaster
 
 
 def _described(part: Any) -> dict[str, Any]:

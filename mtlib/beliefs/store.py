@@ -90,10 +90,12 @@ class AssertionStore:
         self._about.setdefault(row, []).extend(added)
         return added
 
-    def close(self, subject: str, proposition: str) -> int:
+    def close(self, subject: str, proposition: int, *, only_held: bool = False) -> int:
         """Close the open assertions of one claim, and say how many there were."""
-        number, log = self.vocabulary.numbers.get(proposition), self._log
-        closing = [i for i in self._open(subject) if log["proposition"][i] == number]
+        log = self._log
+        closing = [
+            i for i in self._open(subject) if log["proposition"][i] == proposition and log["holds"][i] >= only_held
+        ]
         for i in closing:
             log["open"][i] = 0
         return len(closing)

@@ -62,3 +62,7 @@ class ForecasterEngine(Engine):
         answer: Floats = self.forecaster.probabilities(known[None], items[None])[0]
         refused = items[np.isnan(answer)]
         return self.forecaster.refusal(known, refused[0]) if refused.size else answer
+
+    def count(self, known: Stances, items: Ints) -> Floats | str:
+        answer = self.forecaster.count(known, items)
+        return self.probabilities(known, items) if np.isnan(answer[0]) else answer

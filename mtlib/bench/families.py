@@ -14,6 +14,7 @@ from mtlib.bench.protocol import Family
 from mtlib.calibration.reliability import poisson_binomial
 from mtlib.data.hiding import hide
 from mtlib.data.population import HOLDS, SILENT, Floats, Ints, Population, Stances
+from mtlib.data.synthetic import shuffled
 from mtlib.mining.miner import mine
 
 Answer = Floats | str
@@ -28,10 +29,15 @@ class Questions:
     asked: Ints
 
     def swapped(self, family: Family, rng: np.random.Generator) -> "Questions":
-        """The placebo: each case with the known answers of another."""
+        """The placebo: each case with the known answers of another.
+
+        Another rule's antecedent would often share the factor, and still predict. So in a rate family it
+        is each person of the history who gets the answers of others.
+        """
+        if family.kind == "rate":
+            return replace(self, history=shuffled(self.history, seed=int(rng.integers(2**31))))
         known = rng.permutation(self.known)
-        if family.kind != "rate":
-            np.put_along_axis(known, self.asked, SILENT, axis=1)
+        np.put_along_axis(known, self.asked, SILENT, axis=1)
         return replace(self, known=known)
 
 

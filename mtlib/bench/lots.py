@@ -37,12 +37,19 @@ def split(population: Population, share: float, origins: NDArray[Any] | None = N
     )
 
 
+def locate(plan: LotPlan, folder: Path) -> Path:
+    """Make sure that a lot's file is there, without reading its answers."""
+    path = public.locate(public.DATASETS[str(plan.dataset)]) if plan.file is None else folder / plan.file
+    if not path.is_file():
+        raise InputError(f"the lot's file, {path}, does not exist")
+    return path
+
+
 def load(plan: LotPlan, folder: Path, *, opened: bool) -> Lot:
     """Read a lot. A sealed public data set is read only once it has been `opened`."""
     if plan.file is None:
         name = str(plan.dataset)
-        sealed = opened and name in public.DATASETS
-        return split(public.read(public.DATASETS[name]) if sealed else public.load(name), plan.history_share)
+        return split(public.read(public.DATASETS[name]) if opened else public.load(name), plan.history_share)
     try:
         population = read_survey(folder / plan.file, **(plan.read or {}))
     except TypeError as error:

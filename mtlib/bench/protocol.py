@@ -9,6 +9,7 @@ from typing import Any
 
 from mtlib._errors import InputError
 from mtlib._files import StrPath, check_format
+from mtlib.data.public import DATASETS
 from mtlib.evidence import Evidence, Store
 from mtlib.evidence.record import now
 from mtlib.evidence.tool import origin
@@ -60,6 +61,8 @@ class LotPlan:
     def __post_init__(self) -> None:
         if (self.dataset is None) == (self.file is None) or not 0 < self.history_share < 1:
             raise ValueError("a lot names a dataset or a file, and its history_share lies between 0 and 1")
+        if self.dataset is not None and (self.dataset not in DATASETS or self.read or self.date):
+            raise ValueError(f"a dataset is one of {', '.join(DATASETS)}, and takes neither read nor date")
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -85,7 +88,11 @@ class Protocol:
             check_format(content, FORMAT, VERSION, path)
             if extra := set(content) - {"format", "version", "seed", "statement", "limits", "lots", "families"}:
                 raise ValueError(f"unknown key {extra.pop()!r}")
-            self.seed = int(content["seed"])
+            self.seed: int = content["seed"]
+            if not isinstance(self.seed, int) or self.seed < 0:
+                raise ValueError("the seed is a whole number, 0 or more")
+            if not content["families"] or "served" in content["families"]:
+                raise ValueError("there must be a family, and none may be called 'served'")
             self.statement: dict[str, str] = {
                 key: content["statement"][key] for key in ("engine_receives", "lots", "read_before")
             }
@@ -96,6 +103,8 @@ class Protocol:
                 self.lots[name] = LotPlan(**plan)
             if "development" not in self.lots or set(self.lots) - set(LOTS):
                 raise ValueError("the lots are development and, if there is one, confirmation")
+            if len({(plan.dataset, plan.file) for plan in self.lots.values()}) < len(self.lots):
+                raise ValueError("the confirmation lot is the development lot")
             for name, family in content["families"].items():
                 where = f"[families.{name}]"
                 self.families[name] = Family(**family)

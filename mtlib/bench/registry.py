@@ -1,18 +1,19 @@
 """The registry: one appended line for each full run, and for each opening of a confirmation lot."""
 
+from functools import partial
 from pathlib import Path
 from typing import Any
 
 from mtlib._errors import InputError
 from mtlib._files import append_lines, locked, read_lines
 from mtlib.bench.protocol import Protocol, text_hash
+from mtlib.evidence import tool
 from mtlib.evidence.record import now
-from mtlib.evidence.tool import git
 
 FORMAT, VERSION = "mtlib-registry", 1
 _JUDGE_CODE = (
-    "bench/families.py bench/judge.py bench/lots.py bench/scoring.py data/hiding.py "
-    "calibration/intervals.py calibration/reliability.py calibration/scores.py"
+    "bench/families.py bench/judge.py bench/lots.py bench/protocol.py bench/scoring.py data/hiding.py "
+    "calibration/forecasts.py calibration/intervals.py calibration/reliability.py calibration/scores.py"
 )
 
 
@@ -21,8 +22,9 @@ def judge_hash() -> str:
     return text_hash(b"".join((Path(__file__).parents[1] / name).read_bytes() for name in _JUDGE_CODE.split()))
 
 
-def checkout() -> dict[str, Any]:
-    """The working directory's commit, branch and changed files, apart from the bench's own records."""
+def checkout(protocol: Protocol) -> dict[str, Any]:
+    """The commit, branch and changed files of the protocol's repository, apart from the bench's own records."""
+    git = partial(tool.git, "-C", str(protocol.path.parent))
     changed = [line[3:] for line in (git("status", "--porcelain", "--untracked-files=all") or "").splitlines()]
     ledgers = (".registry.jsonl", ".evidence.jsonl", ".jsonl.lock")
     return {

@@ -37,12 +37,12 @@ def run(protocol: Protocol, engine: type[Engine] = ForecasterEngine, *, smoke: b
 
 
 def rerun(protocol: Protocol, population: Population, engine: type[Engine] = ForecasterEngine) -> Run:
-    """Run on people already loaded, and write nothing. It bears the seal only on a lot that has a
-    registered run under that seal, since other people are not the protocol's."""
+    """Run on people already loaded, and write nothing. It bears the seal only if it repeats a
+    registered run, since other people are not the protocol's lot."""
     seal = protocol.verified()
     done = _scored(protocol, "development", lots.split(population, protocol.lots["development"].history_share), engine)
-    hashes = [(line["hashes"]["protocol"], line["hashes"]["lots"]) for line in Registry(protocol).runs("development")]
-    if (protocol.sha256, done.scores.lots_hash) in hashes:
+    registered = [(line["engine"], line["hashes"]) for line in Registry(protocol).runs("development")]
+    if (done.line["engine"], done.line["hashes"]) in registered:
         _stamp(done.scores, seal, None)
     return done
 
@@ -54,7 +54,12 @@ def open_confirmation(protocol: Protocol, engine: type[Engine] = ForecasterEngin
         raise InputError(f"{protocol.path} has no [lots.confirmation]")
     if not reason.strip():
         raise InputError("opening the confirmation lot needs a reason")
-    declared = {"lot": "confirmation", "reason": reason, "engine": _name(engine)}
+    registry = Registry(protocol)
+    if (_name(engine), protocol.sha256, judge_hash()) not in map(_frozen, registry.runs("development")):
+        raise InputError("first run this engine on the development lot, under this protocol and judge")
+    lots.locate(protocol.lots["confirmation"], protocol.path.parent)
+    number = 1 + sum(entry["event"] == "opening" for entry in registry.entries())
+    declared = {"lot": "confirmation", "number": number, "reason": reason, "engine": _name(engine)}
     opening = Evidence(
         kind="opening",
         observable="confirmation lot",
@@ -63,7 +68,7 @@ def open_confirmation(protocol: Protocol, engine: type[Engine] = ForecasterEngin
         provenance=origin(),
     )
     protocol.store().add(opening)
-    Registry(protocol).append({"event": "opening", **declared, **checkout(), "opening": opening.id})
+    registry.append({"event": "opening", **declared, **checkout(protocol), "opening": opening.id})
     lot = lots.load(protocol.lots["confirmation"], protocol.path.parent, opened=True)
     return _registered(protocol, _scored(protocol, "confirmation", lot, engine, seal, opening))
 
@@ -82,7 +87,7 @@ def _scored(
     seal: Evidence | None = None,
     opening: Evidence | None = None,
 ) -> Run:
-    state, scores = checkout(), score(protocol, name, lot, engine)
+    state, scores = checkout(protocol), score(protocol, name, lot, engine)
     _stamp(scores, seal, opening)
     line = {
         "event": "run",
@@ -107,6 +112,10 @@ def _registered(protocol: Protocol, done: Run) -> Run:
     protocol.store().add(*(source for record in records.values() for source in record.lineage()))
     ids = {name: record.id for name, record in records.items()}
     return Run(done.scores, Registry(protocol).append(done.line | {"evidence": ids}))
+
+
+def _frozen(line: dict[str, Any]) -> tuple[str, str, str]:
+    return line["engine"], line["hashes"]["protocol"], line["hashes"]["judge"]
 
 
 def _name(engine: type[Engine]) -> str:

@@ -24,7 +24,6 @@ class Scores:
     records: dict[str, Evidence] = field(default_factory=dict)
     controls: dict[str, bool] = field(default_factory=dict)
     passes: dict[str, bool] = field(default_factory=dict)
-    served: Forecasts | None = None
 
     @property
     def status(self) -> str:
@@ -33,7 +32,7 @@ class Scores:
 
 
 def score(protocol: Protocol, lot_name: str, lot: Lot, engine: type[Engine]) -> Scores:
-    """Put every family to the engine. A void run keeps the controls' readings and no others."""
+    """Put every family to the engine. If the oracle, coin or graded control fails, it is not asked."""
     limits, parents = protocol.limits, [lot.scored.record, lot.history.record]
     benches, hashes = {}, [record.subject.data for record in parents]
     for name, family in protocol.families.items():
@@ -64,39 +63,31 @@ def score(protocol: Protocol, lot_name: str, lot: Lot, engine: type[Engine]) -> 
     if scores.status == "void":
         return scores
     for name, (family, questions, judge, rng) in benches.items():
-        placebo = [answer for part in questions for answer in families.ask(engine, family, part.swapped(family, rng))]
-        scores.records[f"{name}.placebo"] = judge.skill(placebo)
+        answers = [answer for part in questions for answer in families.ask(engine, family, part.swapped(family, rng))]
+        scores.records[f"{name}.placebo"] = judge.skill(answers)
 
-    results, passes, served = dict[str, Evidence](), {}, []
+    served = []
     for name, (family, questions, judge, _) in benches.items():
         answers = [answer for part in questions for answer in families.ask(engine, family, part)]
         read = {"skill": judge.skill(answers), **judge.refusals(answers)}
-        skill, least = float(read["skill"]), protocol.min_skill(name, lot_name)
-        scores.controls[f"{name}.placebo"] = float(scores.records[f"{name}.placebo"]) <= limits.placebo_share * max(
-            skill, 0
-        )
-        passes[name] = least is None or skill >= least
-        if family.kind == "decision":
-            passes[name] &= _span(read["skill"])[0] > 0
-        elif family.kind == "probability":
+        skill, placebo = float(read["skill"]), float(scores.records[f"{name}.placebo"])
+        least = protocol.min_skill(name, lot_name)
+        scores.controls[f"{name}.placebo"] = placebo <= limits.placebo_share * max(skill, 0)
+        passes = [least is None or skill >= least, family.kind == "probability" or _span(read["skill"])[0] > 0]
+        if family.kind == "probability":
             table, spoke = judge.filled(answers)
             served.append(np.column_stack([table[:, 1], judge.outcome, judge.group])[spoke > 0])
-        else:
-            for level in LEVELS:
-                read[f"coverage_{level * 100:.0f}"] = covered = judge.coverage(answers, level)
-                passes[name] &= abs(float(covered) - level) <= (family.coverage_tolerance or 0)
-        results |= {f"{name}.{quantity}": record for quantity, record in read.items()}
-    if scores.status == "void":
-        return scores
+        for level in LEVELS if family.kind in ("count", "rate") else ():
+            read[f"coverage_{level * 100:.0f}"] = covered = judge.coverage(answers, level)
+            passes.append(abs(float(covered) - level) <= (family.coverage_tolerance or 0))
+        scores.passes[name] = all(passes)
+        scores.records |= {f"{name}.{quantity}": record for quantity, record in read.items()}
 
     if sum(map(len, served)):
         probability, happened, people = np.vstack(served).T
-        scores.served = Forecasts(probability, happened, people=people, parents=parents, seed=protocol.seed)
-        read = calibration(scores.served)
-        results |= {f"served.{quantity}": read[quantity] for quantity in ("calibration_error", "floor", "excess")}
-        passes["served"] = float(read["excess"]) <= limits.max_excess
-    scores.records |= results
-    scores.passes = passes
+        read = calibration(Forecasts(probability, happened, people=people, parents=parents, seed=protocol.seed))
+        scores.records |= {f"served.{name}": read[name] for name in ("calibration_error", "floor", "excess")}
+        scores.passes["served"] = float(read["excess"]) <= limits.max_excess
     return scores
 
 

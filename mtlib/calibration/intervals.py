@@ -120,7 +120,9 @@ def mean(
     >>> clones.value, clones.uncertainty.n, clones.uncertainty.n_effective
     (3.5, 30, 6)
     """
-    column = np.asarray(values, float)
+    column = np.asarray(values)
+    if column.ndim != 1 or column.dtype.kind not in "biuf":
+        raise InputError(f"a mean takes one number a row, not {column.dtype} of shape {column.shape}")
     value, doubt = Bootstrap(len(column), people, seed=seed, unit=unit).mean(column)
     return MEAN.record(quantity, value, uncertainty=doubt, parents=parents, seeds=[seed])
 

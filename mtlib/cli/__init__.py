@@ -1,5 +1,6 @@
 """The `mtlib` command. Each command imports what it needs when it runs, so that `--help` is quick."""
 
+import io
 import os
 import sys
 import warnings
@@ -25,6 +26,8 @@ app.add_typer(bench.app, name="bench")
 def main() -> None:
     """Run a command. Bad input exits 2 with one plain message."""
     warnings.showwarning = lambda message, *_, **__: print(f"mtlib: warning: {message}", file=sys.stderr)
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")  # a console may have no minus sign
     try:
         app()
     except BrokenPipeError:

@@ -8,7 +8,8 @@ from mtlib.evidence.card import printed
 from mtlib.evidence.record import Evidence
 
 ROLE = re.compile(r"\{(ev|ci|paper|const)\}`([^`]*)`")
-_NUMBER = r"[-+−]?(?:\d{1,3}(?:[,\u202f\u2009]\d{3})+(?!\d)|\d+|(?=\.\d))(?:\.\d+)?(?:[eE][-+]?\d+)?(?:\s?%)?"
+_DIGITS = r"(?:\d{1,3}(?:[,\u202f\u2009]\d{3})+(?!\d)|\d+|(?=\.\d))(?:\.\d+)?(?:[eE][-+]?\d+)?"
+_NUMBER = rf"(?:(?<![\w%>])[-+−–])?{_DIGITS}(?:\s?%)?"
 _MARKED = re.compile(rf"({_NUMBER})[*_]*\s?<!--\s*(?:ev:\s*(\S+?)|const|quote)\s*-->")
 _BARE = re.compile(rf"(?<![\w.])(?<![A-Za-z]-)({_NUMBER})(?![A-Za-wyz]*_)")
 _FENCE = re.compile(r"\s*(`{3,}|~{3,})\s*(?:\{([\w-]+)\})?")
@@ -18,12 +19,13 @@ _NOT_RESULTS = re.compile(
     "|".join(
         [
             r"\A---\n(?s:.*?)\n---\n",  # front matter
-            r"(?s:\$\$.*?\$\$|<!--.*?-->)|</?[A-Za-z][^>\n]*>|&#?\w+;",
+            r"(?s:\$\$.*?\$\$|<!--.*?-->)|</?[A-Za-z]+(?:\s+[\w-]+=(?:\x22[^\x22]*\x22|[^\s>]+))*\s*/?>|&#?\w+;",
             r"\]\([^)\n]*\)|\w+://\S+|^\[[^]\n]+\]:.*|\[\^?\d+\](?!\()|^\(\S+\)=",  # link targets and labels
-            r"^\s*:(?!alt:|caption:)[\w-]+:.*|^\s*(?:\d+[.)]|#+ [\d.]+) ",  # options; list and heading numbers
+            r"^\s*:(?!alt:|caption:)[\w-]+:.*|^\s*(?:\d+[.)]|#+ [1-9][\d.]*) ",  # options; list and heading numbers
             r"\b(?i:tables?|figures?|fig\.|sections?|chapters?|equations?|versions?|python|no\.) [1-9][\d.]*",
             r"\d{4}-\d\d-\d\d|\d+\.\d+\.\d+",  # dates and versions
-            rf"(?:\b(?:in|since|around|{_MONTH}) )(?:19|20)\d\d\b|\b(?:19|20)\d\d(?=[);])",  # years
+            rf"\b(?:in|since|around|{_MONTH}) (?:19|20)\d\d\b(?! (?:people|\w+[^s\W]s)\b)",  # years
+            r"(?:\(|[a-z.], )(?:19|20)\d\d(?=[);])",
         ]
     ),
     re.MULTILINE,
@@ -36,7 +38,7 @@ def quoted(text: str) -> tuple[float, float]:
     >>> quoted("−0.116"), quoted("19,668"), quoted("87.5%")
     ((-0.116, 0.0005), (19668.0, 0.5), (0.875, 0.0005))
     """
-    number = Decimal(re.sub(r"[,%\s]", "", text).replace("−", "-")).scaleb(-2 * text.endswith("%"))
+    number = Decimal(re.sub(r"[,%\s]", "", text).replace("−", "-").replace("–", "-")).scaleb(-2 * text.endswith("%"))
     return float(number), float(Decimal(5).scaleb(int(number.as_tuple().exponent) - 1))
 
 
@@ -70,7 +72,7 @@ def problems(manuscript: str, names: Mapping[str, Evidence]) -> list[tuple[int, 
     text = _NOT_RESULTS.sub(lambda match: " " + "\n" * match[0].count("\n"), text)
     for number, line in enumerate(text.split("\n"), 1):
         for typed in _BARE.findall(re.sub(r"(?<!\w)_+|_+(?!\w)", " ", line)):
-            if not typed.lstrip("+-−").isdigit() or abs(quoted(typed)[0]) > 10:
+            if not typed.lstrip("+-−–").isdigit() or abs(quoted(typed)[0]) > 10:
                 found.append(
                     (number, f"{typed} looks like a result: cite its record, or mark it as a constant or a quotation")
                 )

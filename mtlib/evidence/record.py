@@ -200,7 +200,7 @@ def _trust(record: Evidence) -> Trust:
     """Climb the ladder while each rung's condition holds; then fall to the weakest parent measurement."""
     card, seal, opening = record.calibration, record.seal, record.opening
     tool = record.observable.partition(".")[0]
-    if record.subject.stand_in or card is None:
+    if card is None or any(source.subject.stand_in for source in (record, *record.provenance.parents)):
         return Trust.EXPLORATORY
     if (card.observable, card.version) != (tool, record.version) or not passed(card):
         return Trust.EXPLORATORY

@@ -24,7 +24,7 @@ class Store:
         self._records: dict[str, Evidence] = {}
         self._names: dict[str, Evidence] = {}
         self._studies: dict[str, str | None] = {}
-        self._lines = self._size = 0
+        self._lines = self._inode = self._size = 0
         if not create and not self.path.is_file():
             raise InputError(f"there is no evidence store at {self.path}")
         self._catch_up()
@@ -82,7 +82,9 @@ class Store:
 
     def _catch_up(self) -> None:
         """Read whatever has been appended, by any process, since the last look."""
-        size = self.path.stat().st_size if self.path.exists() else 0
+        inode, size = (self.path.stat().st_ino, self.path.stat().st_size) if self.path.exists() else (0, 0)
+        if self._size and (inode != self._inode or size < self._size):
+            raise InputError(f"{self.path} was replaced since it was opened: open it again")
         if size == self._size:
             return
         for number, entry in read_lines(self.path, FORMAT, VERSION, after=self._lines):
@@ -98,7 +100,7 @@ class Store:
             except (KeyError, TypeError, ValueError, AttributeError) as error:
                 raise InputError(f"{self.path}, line {number} is malformed: {error!r}") from None
             self._lines = number
-        self._size = size
+        self._inode, self._size = inode, size
 
     def _known(self, id_: str, role: str) -> Evidence:
         if id_ not in self._records:

@@ -4,7 +4,6 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from mtlib._errors import InputError
 from mtlib.calibration.intervals import codes
 from mtlib.data.population import Floats, Ints, Population, share
 from mtlib.data.synthetic import planted
@@ -21,7 +20,8 @@ def group_items(population: Population) -> dict[str, str]:
 
     An item's profile is the size of its correlation with every item, whatever the sign. Profiles are
     clustered by average linkage, and the number of groups is the one with the best mean silhouette
-    (Rousseeuw, 1987). It always finds two or more, so check first that there is structure to find.
+    (Rousseeuw, 1987). It finds groups even in noise, so check first that there is structure to find.
+    Items that everyone answers alike make a group of their own.
 
     >>> world, _ = planted(factors=2, items=3)
     >>> list(group_items(world).values())
@@ -30,15 +30,18 @@ def group_items(population: Population) -> dict[str, str]:
     from scipy.cluster import hierarchy
     from scipy.spatial import distance
 
-    if len(population.items) < 3:
-        raise InputError("grouping takes three or more items")
-    strength = np.nan_to_num(np.abs(correlations(population)))
+    strength = np.abs(correlations(population))
+    varies = ~np.isnan(strength.diagonal())
+    if varies.sum() < 3:
+        return dict.fromkeys(population.items, "G1")
+    strength = strength[np.ix_(varies, varies)]
     np.fill_diagonal(strength, 0)
     np.fill_diagonal(strength, strength.max(axis=1))
     gaps = np.nan_to_num(distance.pdist(strength, "correlation"), nan=1)
     sizes = range(2, min(MOST_GROUPS, len(strength) - 1) + 1)
     cuts = [hierarchy.fcluster(hierarchy.linkage(gaps, "average"), size, "maxclust") - 1 for size in sizes]
-    best = max(cuts, key=lambda groups: _silhouette(distance.squareform(gaps), groups))
+    best = np.full(len(varies), -1)
+    best[varies] = max(cuts, key=lambda groups: _silhouette(distance.squareform(gaps), groups))
     return {item: f"G{group + 1}" for item, group in zip(population.items, codes(best), strict=True)}
 
 

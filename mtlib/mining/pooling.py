@@ -44,7 +44,7 @@ class Bank:
                 f"{installation!r} has counted {rules.counts.people} people, and counts of fewer than "
                 f"{FEWEST_PEOPLE} would give their answers away"
             )
-        self._contributions[installation] = rules
+        self._contributions[str(installation)] = rules
 
     def counts(self) -> PairCounts:
         """The counts of all installations, summed by item name."""
@@ -91,7 +91,10 @@ def counts_from_dict(content: dict[str, Any]) -> PairCounts:
     items = tuple(content["items"])
 
     def table(name: str, ndim: int) -> Any:
-        return np.array(content[name], np.int64).reshape((len(items),) * ndim)
+        counts = np.array(content[name], np.int64).reshape((len(items),) * ndim)
+        if ((counts < 0) | (counts > content["people"])).any():
+            raise ValueError(f"a count in {name} is negative, or more than the people counted")
+        return counts
 
     both = None if content["both_opposed"] is None else table("both_opposed", 2)
     return PairCounts(

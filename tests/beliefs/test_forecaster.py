@@ -3,9 +3,10 @@ import pandas as pd
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from scipy import stats
 from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
 
-from mtlib import Bank, Forecaster, InputError, Population, Refusal, count_pairs, mine, read_survey
+from mtlib import Bank, Forecaster, InputError, Installation, Population, Refusal, count_pairs, mine, read_survey
 from mtlib.data import planted, stand_in
 from mtlib.experiments import halves, held_out
 
@@ -71,3 +72,24 @@ def test_fill_keeps_the_index_and_codes_as_the_training_survey_did():
     filled = forecaster.fill(pd.DataFrame({"jam": [3, 1, None], "tea": [4, None, None]}, index))
     assert filled.index.equals(index)
     assert filled.to_numpy().ravel() == pytest.approx([1, 0.8, 0.2, 0, np.nan, np.nan], abs=0.06, nan_ok=True)
+
+
+def test_fill_never_guesses_the_coding(tmp_path):
+    survey = read_survey(pd.DataFrame([[5, 4], [1, 2]] * 20, columns=["tea", "jam"]), notes=lambda _: None)
+    Installation("home", forecaster=Forecaster.fit(survey)).save(tmp_path / "home")
+    lowest = pd.DataFrame({"tea": [1], "jam": [None]})
+    assert Installation.load(tmp_path / "home").forecaster.fill(lowest).tea[0] == 0
+    pooled = Forecaster(count_pairs(survey, opposed=True))
+    assert pooled.fill(lowest, scale="1-5").tea[0] == 0
+    with pytest.raises(InputError, match="how the answers are coded"):
+        pooled.fill(lowest)
+
+
+def test_a_count_of_related_items_is_wider_than_of_independent_ones():
+    table, items = WORLD.dense(), np.arange(4)
+    distribution = BARE.count(np.eye(8, dtype=np.int8)[7], items)
+    observed = np.bincount((table[table[:, 7] > 0][:, items] > 0).sum(axis=1)) / (table[:, 7] > 0).sum()
+    chances = BARE.probabilities(np.eye(8, dtype=np.int8)[[7]], items[None])[0]
+    independent = stats.poisson_binom(chances).pmf(range(5))
+    assert np.abs(distribution - observed).sum() < np.abs(independent - observed).sum()
+    assert (distribution[[0, 4]] > independent[[0, 4]]).all()

@@ -219,3 +219,15 @@ def test_a_rule_of_your_own_must_be_passed_again(tmp_path):
     with pytest.raises(InputError, match="your own rule, strict"):
         Installation.load(tmp_path / "home")
     assert guess(Installation.load(tmp_path / "home", rule=strict)).source == "p"
+
+
+def test_superseding_closes_a_held_opposite():
+    home = Installation("home", opposites=[("early", "late")])
+    home.observe("a", {"early": True})
+    home.observe("a", {"late": True}, supersede=True)
+    assert [home.state("a", "early"), home.state("a", "late")] == [State.FALSE, State.TRUE]
+
+
+def test_two_populations_are_not_taken_for_the_same_people():
+    with pytest.raises(InputError, match="distinct ids"):
+        miner().observe_population(LINKED)

@@ -61,9 +61,14 @@ def test_only_a_declared_opening_reads_the_confirmation_lot(protocol, command):
     assert command("bench", "open", protocol.path, "--reason", " ")[0] == 2
     assert command("bench", "open", protocol.path, "--reason", "release", "--smoke")[0] == 2
     assert len(Registry(protocol).entries()) == 1
-    with pytest.raises((InputError, OSError)):
-        open_confirmation(protocol, reason="a first try")
-    away.rename(lot)
+    with pytest.raises(InputError, match="does not exist"):
+        open_confirmation(protocol, reason="too early")
+    lot.write_text("a,b\n")
+    with pytest.raises(InputError, match="first run this engine"):
+        open_confirmation(protocol, type("Untried", (ForecasterEngine,), {}), reason="too early")
+    with pytest.raises(InputError, match="no rows"):
+        open_confirmation(protocol, reason="a first try, which is on record though it came to nothing")
+    away.replace(lot)
     code, out, _ = command("bench", "open", protocol.path, "--reason", "release")
     entries = Registry(protocol).entries()
     assert [entry["event"] for entry in entries] == ["run", "opening", "opening", "run"]
@@ -142,7 +147,14 @@ def test_an_engine_that_knows_without_looking_fails_the_placebo(protocol):
             self.row = getattr(self, "row", -1) + 1
             return (scored[self.row, items] > 0) * 1.0
 
-    assert "hidden.placebo" in run(protocol, Peeker).line["failed"]
+    done = run(protocol, Peeker)
+    assert (done.line["status"], done.line["failed"][0]) == ("void", "hidden.placebo")
+    assert done.scores.records["hidden.skill"].seal is None
+
+
+def test_the_placebo_of_a_rate_knows_nothing_even_where_every_rule_shares_a_factor(protocol):
+    scores = rerun(protocol, planted(800, factors=1, items=12, popularity=0.5)[0]).line["scores"]
+    assert scores["rate.placebo"] < 0.1 < 0.5 < scores["rate.skill"]
 
 
 def test_refusals_are_tallied_and_leave_the_baseline(protocol):

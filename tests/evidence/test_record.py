@@ -78,6 +78,7 @@ def test_another_process_gives_the_same_id(tmp_path):
         ({"opening": OPENING}, "validated"),
         ({"seal": SEAL, "opening": OPENING}, "adjudicated"),
         ({"seal": SEAL, "opening": OPENING, "subject": Subject(stand_in=True)}, "exploratory"),
+        ({"parents": [Evidence(kind="data", observable="d", value=1, subject=Subject(stand_in=True))]}, "exploratory"),
         ({"seal": SEAL, "parents": [length(2.0)]}, "validated"),
         ({"parents": [length(2.0), length(calibration=None)]}, "exploratory"),
         ({"seal": SEAL, "parents": [Evidence(kind="data", observable="people", value=1), GOOD, SEAL]}, "registered"),

@@ -11,6 +11,7 @@ from hypothesis import strategies as st
 from mtlib import InputError, Population
 from mtlib.calibration import mean
 from mtlib.evidence import Evidence, Store
+from mtlib.evidence.store import write_store
 
 
 @pytest.fixture
@@ -122,3 +123,11 @@ def test_show_prints_the_lineage(path, record, command):
     assert code == 0
     assert all(source.id in out for source in record.lineage())
     assert "no record called 'nothing'" in command("evidence", "show", "nothing", "--store", path)[2]
+
+
+def test_a_store_that_was_replaced_is_not_written_to(path):
+    opened = Store(path)
+    write_store(path, {"other": mean([7, 9])}, {"other": "a test"})
+    with pytest.raises(InputError, match="was replaced"):
+        opened.publish({"later": mean([1, 2])})
+    assert list(Store(path).names) == ["other"]

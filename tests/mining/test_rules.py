@@ -104,3 +104,9 @@ def test_groups_and_their_number_are_found_despite_reversed_items(factors):
     people, key = planted(factors=factors, items=6, strength=0.4, seed=factors)
     found = group_items(Population(people.dense() * np.resize([1, -1], 6 * factors), people.items))
     assert len(set(found.values())) == len({(key[item], group) for item, group in found.items()}) == factors
+
+
+def test_constant_items_do_not_disturb_the_groups():
+    table = planted(factors=2, items=3)[0].dense()
+    found = group_items(Population(np.column_stack([table, np.ones(1000), np.zeros(1000)])))
+    assert list(found.values()) == ["G1"] * 3 + ["G2"] * 3 + ["G3"] * 2
