@@ -15,6 +15,7 @@ latex:
   use_jupyterbook_latex: false
   latex_documents:
     targetname: paper.tex
+    theme: howto
 sphinx:
   extra_extensions: [mtlib.report.extension, sphinx-mathjax-offline, sphinx.ext.autodoc]
   config:
@@ -36,16 +37,17 @@ sphinx:
     default_role: literal
     nb_code_prompt_show: Show the code
     nb_code_prompt_hide: Hide the code
-    latex_toplevel_sectioning: part
+    latex_domain_indices: false
     latex_table_style: [booktabs]
     latex_elements:
       papersize: a4paper
       pointsize: 11pt
-      extraclassoptions: openany,oneside
-      fncychap: ""
       printindex: ""
+      tableofcontents: \tableofcontents\clearpage
       figure_align: htbp
       preamble: |
         \DeclareUnicodeCharacter{2212}{\ensuremath{-}}
         \DeclareUnicodeCharacter{2265}{\ensuremath{\geq}}
-        \setcounter{tocdepth}{0}
+        \setcounter{tocdepth}{1}
+        \counterwithin{figure}{section}\counterwithin{table}{section}\counterwithin{equation}{section}
+        \AtBeginDocument{\renewcommand{\contentsname}{Contents}}

@@ -74,12 +74,12 @@ chapter.figure(
 # %% [markdown]
 # ## Table 1
 #
-# The paper does not say so, but its table is mined on {const}`250` of the respondents. Its last two columns
-# come from trials of the whole system. Twelve installations each mine their own sample, and a bank keeps the
-# pairs that two or more of them found. A young installation, which has seen six people, borrows those rules and
-# meets {const}`400` strangers. One answer of each is hidden, and the installation guesses that it is held if a
-# rule fires. *Covered* counts the guesses that only the bank could make, and their *lift* is their hit rate
-# less their items' base rates.
+# The paper does not say so, but its table is mined on {const}`250` of the respondents. Two of its columns come
+# from trials of the whole system. Twelve installations each mine their own sample, and a bank keeps the pairs
+# that two or more of them found. A young installation, which has seen six people, borrows those rules and meets
+# {const}`400` strangers. One answer of each is hidden, and the installation guesses that it is held if a rule
+# fires. *Covered* counts the guesses that only the bank could make, and their *lift* is their hit rate less
+# their items' base rates.
 
 # %%
 mined = sample(people, sample_size, seed=seed)

@@ -116,7 +116,7 @@ chapter.cite("t2.gain", compare(scores["warm", "penalised"]["skill"], scores["wa
 # ## Where the error lies
 
 # %%
-for ax, name in zip(plots.panels(3, width=8, height=3.3, sharey=True), estimators, strict=True):
+for ax, name in zip(plots.panels(3, width=8, height=3.5, sharey=True), estimators, strict=True):
     plots.reliability_diagram(guesses["warm", name].forecasts(), ax=ax, title=name.capitalize())
 chapter.figure(
     "fig-reliability",
@@ -222,7 +222,7 @@ chapter.figure(
 
 # %% [markdown]
 # Under the ceiling, a pseudo-count of a quarter scores {ev}`pseudo.bounded.0.25` and one of eight scores
-# {ev}`pseudo.bounded.8`. From a level start the order is reversed, {ev}`pseudo.level.0.25` against
+# {ev}`pseudo.bounded.8`. From a level start that advantage is gone, {ev}`pseudo.level.0.25` against
 # {ev}`pseudo.level.8` ({numref}`fig-pseudo-count`). So the sweep was confounded, and the authors were right to
 # distrust it. But the ceiling is not the whole cause. With it lifted the tiny count still wins, because it is
 # also the quickest way off a low anchor.

@@ -45,7 +45,8 @@ for k, name in enumerate(["park", "orchard"]):
 
 garden.borrow(bank)
 belief = garden.expect("north plot", "mossy")
-print(getattr(belief, "reasons", belief), garden.state("north plot", "mossy"), sep="\n")
+print("because it", *getattr(belief, "reasons", [belief]))
+print("the claim is", garden.state("north plot", "mossy"))
 
 # %% [markdown]
 # Now there is an *expectation*, with its reasons. The claim itself is still unknown: an expectation is formed
@@ -60,12 +61,13 @@ print(getattr(belief, "reasons", belief), garden.state("north plot", "mossy"), s
 # %% tags=["show-input"]
 garden.run_pass()
 garden.run_pass()
-print([str(belief.status) for belief in garden.expectations])
+print("two passes later:", *(belief.status for belief in garden.expectations))
 
 garden.observe("north plot", {"mossy": True})
 garden.observe("east plot", {"shady": True})
 garden.run_pass()
-print([(belief.subject, str(belief.status)) for belief in garden.expectations])
+for belief in garden.expectations:
+    print(belief.subject, "is", belief.status)
 
 # %%
 confidences = [belief.confidence for belief in garden.expectations]
@@ -83,7 +85,8 @@ chapter.holds("a rule is borrowed and gains confidence", chapter["belief.second"
 
 # %% tags=["show-input"]
 garden.retract("east plot", "shady")
-print([(belief.subject, str(belief.status)) for belief in garden.settle()])
+for belief in garden.settle():
+    print(belief.subject, "is", belief.status)
 
 # %% [markdown]
 # ## Look-alikes
@@ -96,7 +99,7 @@ print([(belief.subject, str(belief.status)) for belief in garden.settle()])
 garden.observe("south plot", {"walled": True, "gravelled": True, "dry": True})
 garden.observe("west plot", {"walled": True, "gravelled": True})
 for belief in garden.run_pass():
-    print(belief.subject, belief.reasons)
+    print(belief.subject, *belief.reasons)
 
 # %% [markdown]
 # The west plot is expected to be dry, because the south plot is. A pass forms at most {const}`25` expectations,

@@ -126,8 +126,8 @@ chapter.figure(
 # **The negative sign comes from the harness.** Fair disclosure takes rate only from
 # {ev}`s6.saturated.published:+.3f` to {ev}`s6.saturated.fair:+.3f`. What is left is selection: a guess counts
 # only where no local rule fires, which picks out strangers who hold few antecedents. Over every guess that the
-# bank makes, the lift is {ev}`s6.saturated.fair_every_guess:+.3f`. The old rule was of little use, but it did
-# no harm.
+# bank makes, the lift is {ev}`s6.saturated.fair_every_guess:+.3f`. The old rule was of little use, but taken as
+# a whole it did no harm.
 #
 # **The control is zero because two biases cancel.** Under fair disclosure it reads {ev}`s6.control.fair:+.3f`.
 # Even with every link redrawn, holding an antecedent can only raise the chance of a consequent, so a borrowed

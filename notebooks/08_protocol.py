@@ -30,8 +30,8 @@ chapter.cite("bench", run.scores.records | {"seal": protocol.verified()})
 # amendment with a reason.
 #
 # **People, not answers, are split.** The earlier half of the respondents, by order in the file, is the engine's
-# history. The later half is scored, one case at a time and in order, so that an engine never sees a record from
-# after the case before it. Outcomes stay with the judge.
+# history. The later half is scored, one case at a time and in order, so that an engine never sees a record
+# later than the case at hand. Outcomes stay with the judge.
 #
 # **Every score is a skill** against the best of three null baselines, which know the items' popularity and
 # nothing about the person. An engine may refuse a case by name, and the baseline's answer then stands. For a
@@ -82,7 +82,7 @@ chapter.table(
 # The engine is the forecaster that [the next chapter](09_skill) describes. It must forecast one hidden answer
 # from all the others; from only five; and after training on only {const}`250` people. It must make a yes-or-no
 # call, or decline to. And it must give ranges, for how many of ten hidden answers are held and for a rule's
-# rate in a fresh sample.
+# rate in a fresh sample; the second is a beta-binomial, from people other than those who selected the rule.
 
 # %%
 chapter.holds("the engine passes in every family", run.scores.status == "passed")

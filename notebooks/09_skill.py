@@ -2,8 +2,8 @@
 # # Positive skill
 #
 # The paper's estimators ask how often a rule has been right. They never ask what else is known about the
-# person. This chapter does, with nothing more than the pair counts that installations already pool, and turns
-# parity into clear skill on the paper's own cases.
+# person. This chapter does, from pair counts that installations can pool, and turns parity into clear skill on
+# the paper's own cases.
 
 # %% tags=["parameters"]
 seed = 1
@@ -34,8 +34,9 @@ people = chapter.big_five()
 # e = (\mu_+ - \mu_-)^\top S^{-1} \left(x - \frac{\mu_+ + \mu_-}{2}\right).
 # $$ (eq-discriminant)
 #
-# All of this comes from pair counts. The inverse keeps ten paraphrases from counting ten times, and an unknown
-# answer is left out by striking its row and column. For small samples, correlations are shrunk toward zero.
+# All of this comes from pair counts, once they include those who oppose both items. The inverse keeps ten
+# paraphrases from counting ten times, and an unknown answer is left out by striking its row and column. For
+# small samples, correlations are shrunk toward zero.
 #
 # A silence may also be a neutral answer, which says something. So we compute the evidence a second time, as
 # $e_0$, with every silence taken as a known zero, and lean toward that in proportion to the share $a$ of items
@@ -86,8 +87,8 @@ chapter.figure(
 # {ci}`skill.paper_cases` ({numref}`fig-contest`).
 #
 # A logistic regression for each item gets {ev}`skill.regression:+.3f`. So there is nothing special in our
-# model. Its merit is that it matches the regression without needing anyone's rows, and for any set of known
-# answers.
+# model. Its merit is that it matches the regression from counts that can be pooled without sharing a row, and
+# for any set of known answers.
 #
 # ## Calibration, and pooling
 #
@@ -118,7 +119,7 @@ chapter.table(
 )
 
 # %%
-for ax, name in zip(plots.panels(2, height=4, sharey=True), ("counts", "fitted"), strict=True):
+for ax, name in zip(plots.panels(2, height=4.5, sharey=True), ("counts", "fitted"), strict=True):
     plots.reliability_diagram(
         results[name].forecasts, ax=ax, title="Counts alone" if name == "counts" else "With the link"
     )
@@ -184,6 +185,6 @@ chapter.holds("E4 and E5 move it most", {reason.split()[1] for reason in forecas
 
 # %% [markdown]
 # The two extraversion items do most of the work. They take the probability from a base rate of
-# {ev}`worked.base_rate:.2f` to {ev}`worked.forecast:.2f`. Of the training people who gave just those four
+# {ev}`worked.base_rate:.2f` to {ev}`worked.forecast:.2f`. Of the training people who gave those same four
 # answers, {ev}`worked.alike:.2f` hold E1. Given no answer at all, the forecaster does not fall back on the base
 # rate. It refuses, with the code `nothing-known`.

@@ -2,7 +2,8 @@
 # # Your own data
 #
 # A rule must be tested on people whom its author did not construct. This chapter puts a survey, a rule and a
-# confidence estimator of your own through the audit. With no file given, it uses the Big Five. To use yours:
+# confidence estimator of your own through the audit. With no file given, it uses the Big Five; papermill can
+# pass it yours as the parameter `file`.
 #
 # ```console
 # papermill notebooks/13_your_own_data.ipynb out.ipynb -p file answers.csv -p items 'Q\d+' -p scale 1-5

@@ -125,7 +125,8 @@ def _prune_for_print(app: Sphinx, doctree: nodes.document, _: str) -> None:
     if app.builder.format == "latex":
         for node in list(doctree.findall(nodes.Element)):
             unprinted = isinstance(node, addnodes.start_of_file) and node["docname"].startswith(NOT_IN_PRINT)
-            if unprinted or isinstance(node, nodes.literal_block) or "screen-only" in node["classes"]:
+            code = isinstance(node, nodes.literal_block) and "stream" not in node["classes"]
+            if unprinted or code or "screen-only" in node["classes"]:
                 node.parent.remove(node)
             elif isinstance(node, nodes.reference) and node.get("refuri", "").lstrip("%").startswith(NOT_IN_PRINT):
                 node.replace_self(node.children)

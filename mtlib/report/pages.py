@@ -114,7 +114,8 @@ def _ledger(build: Build) -> str:
     tally = Counter(verdicts.values())
     lines = ["In this build: " + ", ".join(f"{{const}}`{tally[name]}` {name}" for name in VERDICTS) + ".", ""]
     for section in dict.fromkeys(claim.section for claim in build.ledger.values()):
-        lines += [f"## {section}", "", "| Figure | Paper | Ours | Interval | Verdict |", "|:--|--:|--:|--:|:--|"]
+        lines += [f"## {section}", "", "```{tabularcolumns} p{6cm}rrrl", "```", ""]
+        lines += ["| Figure | Paper | Ours | Interval | Verdict |", "|:--|--:|--:|--:|:--|"]
         for name, claim in build.ledger.items():
             if claim.section == section:
                 record = build.names.get(name)

@@ -176,7 +176,7 @@ def correlation_map(correlations: Floats, items: Sequence[str], factors: Factors
 
 def reliability_diagram(forecasts: Forecasts, *, ax: Axes | None = None, **settings: Any) -> Axes:
     """The CORP curve and its consistency band, over the spread of the forecasts."""
-    ax, curve = ax or panels(width=4.5, height=4.5)[0], corp_curve(forecasts)
+    ax, curve = ax or panels(width=5, height=5.2)[0], corp_curve(forecasts)
     counts, edges = np.histogram(forecasts.probability, bins=25, range=(0, 1))
     ax.stairs(0.15 * counts / counts.max(), edges, fill=True, color="#CCCCCC", label="spread of forecasts")
     ax.plot([0, 1], [0, 1], color=GREY, linestyle="--", linewidth=1)
