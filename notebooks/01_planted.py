@@ -71,6 +71,7 @@ sweep = {
 }
 chapter.cite("planted.rate_only", sweep["Rate only"])
 chapter.cite("planted.bounded_lift", sweep["Bounded lift"])
+chapter.cite("planted.kept", recovery(worlds[0.85], rule=rules["Bounded lift"], seed=seed)["rules"])
 chapter.holds("rate only collapses", chapter["planted.rate_only.0.85"] < 0.4)
 chapter.holds("bounded lift is unmoved", chapter["planted.bounded_lift.0.85"] > 0.95)
 
@@ -88,7 +89,7 @@ chapter.figure(
 # %% [markdown]
 # By {eq}`eq-independent`, an item held by more than {const}`60%` follows from *every* other item. Once the most
 # popular item reaches {const}`85%`, rate only is down to {ev}`planted.rate_only.0.85`, while bounded lift
-# stands at {ev}`planted.bounded_lift.0.85` ({numref}`fig-collapse`).
+# stands at {ev}`planted.bounded_lift.0.85`, with {ev}`planted.kept` rules ({numref}`fig-collapse`).
 
 # %%
 for ax, top in zip(plots.panels(2, height=4.2), (0.35, 0.85), strict=True):
