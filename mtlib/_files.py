@@ -47,7 +47,7 @@ def reading_json(path: StrPath, kind: str, newest: int) -> Iterator[dict[str, An
         yield content
     except InputError:
         raise
-    except (LookupError, TypeError, ValueError, AttributeError) as error:
+    except (ArithmeticError, LookupError, TypeError, ValueError, AttributeError) as error:
         raise InputError(f"{path} is not a whole {kind} file: {type(error).__name__}: {error}") from None
 
 

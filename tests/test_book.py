@@ -48,7 +48,7 @@ def anchors(path):
 def test_a_page_is_whole_and_legible_in_both_themes(name, site, visit, contrast):
     page = visit(f"{site}/{name}.html")
     page.wait_for_function("[...document.querySelectorAll('.math')].every(m => m.querySelector('mjx-container'))")
-    assert page.locator("mjx-merror").count() == 0
+    assert page.locator("mjx-merror, .output.stderr").count() == 0
     assert page.eval_on_selector_all("article img", "images => images.every(i => i.naturalWidth && i.alt.length > 20)")
     for theme in ("light", "dark"):
         page.evaluate("theme => document.documentElement.dataset.theme = theme", theme)

@@ -1,10 +1,19 @@
 """One download, checked by hash, that leaves nothing behind when it fails."""
 
+import os
 import time
+import warnings
 from pathlib import Path
 from typing import Any
 
+import requests
+import urllib3
+
 from mtlib._errors import InputError
+
+with warnings.catch_warnings():
+    warnings.filterwarnings("ignore", "IProgress")  # in a notebook, about a progress bar that we never show
+    import pooch
 
 PATIENCE = 5.0  # seconds without an answer, or at a trickle, before a download counts as stalled
 _TRICKLE = 4096  # bytes a second
@@ -14,11 +23,13 @@ class Unavailable(InputError):
     """A file is not on this machine and could not be downloaded."""
 
 
+def cache_folder() -> Path:
+    """Where downloads are kept."""
+    return Path(os.environ.get("MTLIB_CACHE") or pooch.os_cache("mtlib"))
+
+
 def download(url: str, sha256: str, target: Path) -> Path:
     """Fetch `url` to `target`. A failed transfer is `Unavailable`; altered content is a plain error."""
-    import pooch
-    import requests
-    import urllib3
 
     def fetch(url: str, output: str, *_: Any) -> None:
         started, received = time.monotonic(), 0

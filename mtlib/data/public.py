@@ -8,7 +8,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from mtlib._errors import InputError
-from mtlib.data.download import Unavailable, download
+from mtlib.data.download import Unavailable, cache_folder, download
 from mtlib.data.population import Population
 
 MIRROR = "https://raw.githubusercontent.com/haghish/openpsychometrics/5c97a7eebd2809cc526b1671d1fdeb82cedd5545/"
@@ -72,13 +72,10 @@ def locate(dataset: Dataset) -> Path:
 
     A file with the wrong hash is an error, never a reason to look further.
     """
-    import pooch
-
     chosen = os.environ.get("MTLIB_DATA")
     if chosen and not Path(chosen).is_dir():
         raise InputError(f"MTLIB_DATA is {chosen}, which is not a folder")
-    cache = Path(os.environ.get("MTLIB_CACHE") or pooch.os_cache("mtlib"))
-    root = checkout()
+    root, cache = checkout(), cache_folder()
     for folder in [*([Path(chosen)] if chosen else []), *([root / "data"] if root else []), cache]:
         path = folder / dataset.path
         if path.is_file():
