@@ -1,6 +1,6 @@
 """How a record is shown: as a number in a sentence, and as a card in text or HTML."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Collection, Mapping
 from dataclasses import asdict
 from html import escape
 
@@ -31,6 +31,16 @@ def interval_text(record: Evidence, spec: str = "") -> str:
     """The interval as "low to high", or nothing where there is none."""
     spec = spec or ",.0f" * isinstance(record.value, int)
     return " to ".join(printed(end, spec) for end in record.uncertainty.interval or ())
+
+
+def cited_text(record: Evidence, role: str, spec: str = "") -> str:
+    """What a citation prints: the value for the role ev, and the interval for ci."""
+    return printed(record.value, spec) if role == "ev" else interval_text(record, spec)
+
+
+def with_sources(records: Collection[Evidence]) -> list[Evidence]:
+    """The records that need a card: these first, then all that they rest on, each once."""
+    return list(dict.fromkeys([*records, *(source for record in records for source in record.lineage())]))
 
 
 def card_rows(record: Evidence) -> dict[str, str]:

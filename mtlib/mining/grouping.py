@@ -39,9 +39,10 @@ def group_items(population: Population) -> dict[str, str]:
     np.fill_diagonal(strength, strength.max(axis=1))
     gaps = np.nan_to_num(distance.pdist(strength, "correlation"), nan=1)
     sizes = range(2, min(MOST_GROUPS, len(strength) - 1) + 1)
-    cuts = [hierarchy.fcluster(hierarchy.linkage(gaps, "average"), size, "maxclust") - 1 for size in sizes]
+    tree, table = hierarchy.linkage(gaps, "average"), distance.squareform(gaps)
+    cuts = [hierarchy.fcluster(tree, size, "maxclust") - 1 for size in sizes]
     best = np.full(len(varies), -1)
-    best[varies] = max(cuts, key=lambda groups: _silhouette(distance.squareform(gaps), groups))
+    best[varies] = max(cuts, key=lambda groups: _silhouette(table, groups))
     return {item: f"G{group + 1}" for item, group in zip(population.items, codes(best), strict=True)}
 
 

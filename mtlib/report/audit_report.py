@@ -12,7 +12,7 @@ from matplotlib.axes import Axes
 from mtlib._errors import InputError
 from mtlib._files import StrPath, replacing
 from mtlib.data.export import to_csv
-from mtlib.evidence.card import html_card, interval_text, printed
+from mtlib.evidence.card import cited_text, html_card, printed, with_sources
 from mtlib.evidence.claims import ROLE
 from mtlib.evidence.store import write_store
 from mtlib.experiments.audit import Audit
@@ -44,11 +44,7 @@ def _html(audit: Audit, notes: Sequence[str]) -> str:
         html, parts = Markup(), ROLE.split(sentence)
         for text, role, target in zip(parts[::3], parts[1::3], parts[2::3], strict=False):
             name, _, spec = target.partition(":")
-            number = (
-                printed(records[name].value, spec)
-                if role == "ev"
-                else interval_text(records[name], spec) or "not available"
-            )
+            number = cited_text(records[name], role, spec) or "not available"
             html += escape(text) + Markup('<a class="evidence" href="#e-{}">{}</a>').format(records[name].id, number)
         return html + parts[-1]
 
@@ -56,7 +52,6 @@ def _html(audit: Audit, notes: Sequence[str]) -> str:
     for ax, (name, rules) in zip(maps, audit.rules.items(), strict=True):
         plots.item_map(rules, audit.factors or audit.groups, ax=ax, title=name.replace("_", " ").capitalize())
     titles = {record: name for name, record in records.items()}
-    every = dict.fromkeys([*titles, *(source for record in titles for source in record.lineage())])
     return TEMPLATES.get_template("audit.html").render(
         audit=audit,
         records=records,
@@ -67,7 +62,8 @@ def _html(audit: Audit, notes: Sequence[str]) -> str:
         item_maps=_image(maps[0]),
         reliability=audit.forecasts and _image(plots.reliability_diagram(audit.forecasts)),
         cards={
-            r.id: Markup(html_card(r, title=titles.get(r, ""), link=lambda source: f"#e-{source.id}")) for r in every
+            r.id: Markup(html_card(r, title=titles.get(r, ""), link=lambda source: f"#e-{source.id}"))
+            for r in with_sources(titles)
         },
     )
 

@@ -18,7 +18,7 @@ from mtlib.report.ledger import Claim, claims, disagreements, read_ledger
 from mtlib.report.runner import file_hash, run_notebooks
 
 RECORDED, SPEED, LEDGER = "book/evidence/recorded.jsonl", "book/evidence/speed.jsonl", "book/ledger.csv"
-AS_RECORDED = "the recorded real-data build"
+AS_RECORDED, BENCHMARK = "the recorded real-data build", "make bench"
 
 
 @dataclass(frozen=True)
@@ -64,7 +64,7 @@ def build(root: Path, *, parameters: Mapping[str, Any] | None = None, real: bool
     ledger, speed = read_ledger(root / LEDGER), stored(root / SPEED)
     measured = {name: record for name, record in names.items() if studies[name] != AS_RECORDED}
     write_text(out / "claims.json", json.dumps(claims(ledger, measured), indent=1) + "\n")
-    studies |= dict.fromkeys(speed, "make bench")
+    studies |= dict.fromkeys(speed, BENCHMARK)
     return Build(
         notebooks, names | dict(speed), studies, stored(root / RECORDED), ledger, out / "evidence.jsonl", missing
     )

@@ -19,12 +19,12 @@ from mtlib._errors import InputError
 from mtlib.data import public
 from mtlib.data.population import Population
 from mtlib.evidence import Evidence, Store
-from mtlib.evidence.card import interval_text, printed
+from mtlib.evidence.card import cited_text, interval_text, printed
 from mtlib.evidence.claims import ROLE
 from mtlib.evidence.tool import STUDY
 from mtlib.report import plots
 from mtlib.report.build import AS_RECORDED, LEDGER, RECORDED, stored
-from mtlib.report.ledger import disagreements, read_ledger
+from mtlib.report.ledger import moved, read_ledger
 from mtlib.report.runner import STORE_VARIABLE
 
 
@@ -104,7 +104,7 @@ class Chapter:
         self.records |= named
         if self._store is not None:
             self._store.publish(named, study=study)
-        changed = disagreements(named, self._recorded).keys() & self._recorded.keys()
+        changed = moved(named, self._recorded)
         rows = [
             [
                 name,
@@ -128,9 +128,7 @@ class Chapter:
             if role == "paper" and name in self._ledger:
                 return self._ledger[name].paper
             if role in ("ev", "ci") and name in self.records:
-                return (
-                    printed(self.records[name].value, spec) if role == "ev" else interval_text(self.records[name], spec)
-                )
+                return cited_text(self.records[name], role, spec)
             return match[2]
 
         return ROLE.sub(value, text)

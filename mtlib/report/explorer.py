@@ -10,7 +10,7 @@ from mtlib.evidence.card import printed
 from mtlib.experiments.trials import sample
 from mtlib.mining.miner import mine
 from mtlib.mining.rules import BoundedLift
-from mtlib.mining.structure import Factors, chance, recovery
+from mtlib.mining.structure import Factors, chance, within_factor
 from mtlib.report.audit_report import TEMPLATES
 
 
@@ -22,10 +22,10 @@ def explorer(
     for size in sizes:
         people = sample(population, size, seed=seed)
         for margin in margins:
-            rule = BoundedLift(margin=margin)
-            read = recovery(people, rule=rule, factors=factors, resamples=0)
-            bits = base64.b64encode(np.packbits(mine(people, rule=rule).matrix()).tobytes()).decode()
-            grid.append({"map": bits, "rules": printed(read["rules"].value), "within": read["within_factor"].value})
+            rules = mine(people, rule=BoundedLift(margin=margin))
+            within = within_factor(rules, factors, mined_from=people)
+            bits = base64.b64encode(np.packbits(rules.matrix()).tobytes()).decode()
+            grid.append({"map": bits, "rules": printed(len(rules)), "within": within.value})
     return TEMPLATES.get_template("explorer.html").render(
         grid=grid,
         sizes=list(sizes),

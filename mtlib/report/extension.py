@@ -21,10 +21,10 @@ from sphinx.util.osutil import relative_uri
 from mtlib._errors import InputError
 from mtlib._files import replacing
 from mtlib.evidence import Evidence
-from mtlib.evidence.card import html_card, interval_text, printed
+from mtlib.evidence.card import cited_text, html_card, with_sources
 from mtlib.report import pages
 from mtlib.report.build import Build, build
-from mtlib.report.ledger import disagreements
+from mtlib.report.ledger import moved
 from mtlib.report.runner import parse_parameters
 
 CARDS, LEDGER_PAGE, NOT_IN_PRINT = "book/cards", "book/ledger", ("book/manual/", "book/cards")
@@ -51,12 +51,12 @@ class Number(SphinxRole):
         if self.name == "const" or name not in built.names:
             return [nodes.Text(self.text)], []
         shown = [self._cite(built.names[name], name, spec)]
-        if self.name == "ev" and name in built.recorded and disagreements({name: built.names[name]}, built.recorded):
+        if self.name == "ev" and moved({name: built.names[name]}, built.recorded):
             shown += [nodes.Text(" ["), self._cite(built.recorded[name], f"recorded {name}", spec), nodes.Text("]")]
         return shown, []
 
     def _cite(self, record: Evidence, name: str, spec: str) -> nodes.Node:
-        text = printed(record.value, spec) if self.name == "ev" else interval_text(record, spec)
+        text = cited_text(record, self.name, spec)
         return (
             self._link(text, CARDS, f"#e-{record.id}", f"{name} ({record.trust!s})", "evidence")
             if text
@@ -80,13 +80,12 @@ class Cards(SphinxDirective):
             study = escape(built.studies[name])
             maker = f'<a href="../notebooks/{study}.html">{study}</a>' if study in built.notebooks else study
             titles.setdefault(record, []).append(f"<strong>{escape(name)}</strong>, from {maker}")
-        for name in disagreements(built.names, built.recorded).keys() & built.recorded.keys():
+        for name in moved(built.names, built.recorded):
             titles.setdefault(built.recorded[name], []).append(f"<strong>{escape(name)}</strong>, as recorded")
-        every = dict.fromkeys([*titles, *(source for record in titles for source in record.lineage())])
         cards = (
             f'<div class="card-anchor" id="e-{record.id}"><p>{"<br>".join(titles.get(record, ()))}</p>'
             f"{html_card(record, link=lambda source: f'#e-{source.id}')}</div>"
-            for record in every
+            for record in with_sources(titles)
         )
         return [nodes.raw("", "\n".join(cards), format="html")]
 

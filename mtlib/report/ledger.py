@@ -76,3 +76,8 @@ def disagreements(built: Mapping[str, Evidence], recorded: Mapping[str, Evidence
             if not (near or record.value == then.value) or record.trust != then.trust:
                 found[name] = f"is {record.value} ({record.trust!s}), and was recorded as {then.value} ({then.trust!s})"
     return found
+
+
+def moved(built: Mapping[str, Evidence], recorded: Mapping[str, Evidence]) -> list[str]:
+    """The disagreeing names that have a recorded value to show beside them."""
+    return [name for name in disagreements(built, recorded) if name in recorded]

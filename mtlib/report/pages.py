@@ -6,10 +6,10 @@ from collections import Counter
 from collections.abc import Iterable, Iterator
 from typing import Any
 
-from mtlib.evidence import Gauge
+from mtlib.evidence import Evidence, Gauge
 from mtlib.evidence.claims import ROLE, problems
-from mtlib.report.build import AS_RECORDED, Build
-from mtlib.report.ledger import disagreements, verdict
+from mtlib.report.build import AS_RECORDED, BENCHMARK, Build
+from mtlib.report.ledger import Claim, disagreements, verdict
 
 VERDICTS = ("exact", "close", "differs", "not comparable", "not checked")
 
@@ -22,16 +22,10 @@ def notebook_page(notebook: Any, build: Build, *, show_code: bool) -> tuple[dict
             cells.append(dict(cell))
             prose.append(cell.source)
             continue
-        tag = (
-            "remove-input"
-            if not show_code
-            else "shown"
-            if "show-input" in cell.metadata.get("tags", ())
-            else "hide-input"
-        )
+        on_screen = "shown" if "show-input" in cell.metadata.get("tags", ()) else "hide-input"
         shown: dict[str, Any] = dict(cell) | {
             "outputs": [],
-            "metadata": {"tags": [tag]},
+            "metadata": {"tags": [on_screen if show_code else "remove-input"]},
         }
         cells.append(shown)
         for output in cell["outputs"]:
@@ -89,7 +83,7 @@ def _cited(text: str) -> set[str]:
 
 def _notice(build: Build, cited: Iterable[str], stand_in: bool) -> str:
     """Say at the top of a page when its numbers are not those that its sentences were written for."""
-    names = {name: build.names[name] for name in cited if name in build.names and build.studies[name] != "make bench"}
+    names = {name: build.names[name] for name in cited if name in build.names and build.studies[name] != BENCHMARK}
     notices = []
     if stand_in or any(record.subject.stand_in for record in names.values()):
         notices.append(
@@ -109,6 +103,13 @@ def _notice(build: Build, cited: Iterable[str], stand_in: bool) -> str:
     return "".join(f"```{{warning}}\n{notice}\n```\n\n" for notice in notices)
 
 
+def _digits(claim: Claim, record: Evidence) -> str:
+    """A citation's format: three figures for a timing, and four places where the paper prints four."""
+    if record.gauge is Gauge.RAW_ONLY:
+        return ":.3g"
+    return ":.4f" if re.search(r"\.\d{4}", claim.paper) else ""
+
+
 def _ledger(build: Build) -> str:
     verdicts = {name: verdict(claim, build.names.get(name)) for name, claim in build.ledger.items()}
     tally = Counter(verdicts.values())
@@ -119,14 +120,7 @@ def _ledger(build: Build) -> str:
         for name, claim in build.ledger.items():
             if claim.section == section:
                 record = build.names.get(name)
-                spec = (
-                    ":.3g"
-                    if record is not None and record.gauge is Gauge.RAW_ONLY
-                    else ":.4f"
-                    if re.search(r"\.\d{4}", claim.paper)
-                    else ""
-                )
-                ours = "– | –" if record is None else f"{{ev}}`{name}{spec}` | {{ci}}`{name}`"
+                ours = "– | –" if record is None else f"{{ev}}`{name}{_digits(claim, record)}` | {{ci}}`{name}`"
                 lines.append(
                     f"| {claim.what} | {f'{{paper}}`{name}`' if claim.paper else '–'} | {ours} | {verdicts[name]} |"
                 )
